@@ -1,0 +1,21 @@
+"""Every suite, in the order of the report."""
+
+from suites import analyst, files, headline, loading, options, other, scans, values
+
+SUITES = {
+    suite.name: suite
+    for suite in (
+        headline.HEADLINE,
+        scans.SCANS,
+        analyst.ANALYST,
+        files.CODECS,
+        files.MANY_FILES,
+        options.OPTIONS,
+        values.TYPES,
+        values.ENCODINGS,
+        loading.INFERENCE,
+        loading.LOADING,
+        other.OTHER,
+        other.SCALE,
+    )
+}
