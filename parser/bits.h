@@ -1,0 +1,44 @@
+/* Bit and word tricks. */
+#ifndef CSV_PARSER_BITS_H
+#define CSV_PARSER_BITS_H
+
+#include "parser/dialect.h"
+
+#define CSV_BYTES(byte) (UINT64_C(0x0101010101010101) * (byte))
+
+/* For bit < 64. */
+CSV_INLINE uint64_t csv_bits_below(uint32_t bit)
+{
+    return (UINT64_C(1) << bit) - 1;
+}
+
+/* Each bit becomes the parity of the bits up to it, for CPUs without a carry-less multiply. */
+CSV_INLINE uint64_t csv_prefix_xor_by_shifts(uint64_t bits)
+{
+    bits ^= bits << 1;
+    bits ^= bits << 2;
+    bits ^= bits << 4;
+    bits ^= bits << 8;
+    bits ^= bits << 16;
+    return bits ^ bits << 32;
+}
+
+/* Eight bytes, the first in the lowest place. */
+CSV_INLINE uint64_t csv_load_word(const char *at)
+{
+    uint64_t word;
+
+    memcpy(&word, at, sizeof word);
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+    word = __builtin_bswap64(word);
+#endif
+    return word;
+}
+
+/* The top bit of each byte that is zero. */
+CSV_INLINE uint64_t csv_zero_bytes(uint64_t word)
+{
+    return ~(((word & CSV_BYTES(0x7F)) + CSV_BYTES(0x7F)) | word) & CSV_BYTES(0x80);
+}
+
+#endif

@@ -1,0 +1,93 @@
+/*
+ * Where the records and fields of a text lie. The caller owns every array.
+ *
+ * A separator is the first byte of a delimiter or of a record's line end, so a record has as many
+ * separators as fields. Comments and records with a broken quote have none. A rank is the number of
+ * separators before a position.
+ */
+#ifndef CSV_PARSER_INDEX_H
+#define CSV_PARSER_INDEX_H
+
+#include "parser/grammar.h"
+
+#define CSV_BLOCK 64
+
+/* A kernel looks at its limits once a slice, and needs room for a record in each of its bytes. */
+#define CSV_SLICE 1024
+#define CSV_INDEX_SPARE (CSV_SLICE + 8)
+
+/* What the text may hold. Each that is absent lets a later step take a short cut. */
+enum {
+    CSV_SAW_QUOTES = 1,
+    CSV_SAW_ESCAPES = 2, /* or doubled, stray or padded quotes */
+    CSV_SAW_INNER_BREAKS = 4,
+    CSV_SAW_NON_ASCII = 8, /* or NUL */
+    CSV_SAW_EVERYTHING = 15
+};
+
+typedef struct CsvIndex {
+    /* For each block of text, csv_index_blocks() in all: */
+    uint64_t *separators;
+    uint32_t *block_ranks;
+    /* For each record, and in starts and ranks for the one after the last: */
+    uint32_t *starts;
+    uint32_t *ends;
+    uint32_t *ranks;
+    uint32_t count;
+    uint32_t capacity;
+    unsigned saw;
+} CsvIndex;
+
+/* The routines that are compiled once for each instruction set. */
+typedef struct CsvKernel {
+    const char *name;
+    bool (*supported)(void);
+
+    /*
+     * Appends records from starts[count], and sets only their separators and ends. Returns true
+     * if it stopped at a record that needs the grammar.
+     */
+    bool (*split)(CsvIndex *index, const CsvDialect *dialect, const CsvText *text, uint32_t stop);
+    /* Sets the starts and ranks that follow the records from `first` on. */
+    void (*rank)(CsvIndex *index, const CsvText *text, uint32_t first);
+    /* Writes the position of each separator in blocks first to last, and up to CSV_BLOCK + 4 more.
+     */
+    void (*flatten)(const CsvIndex *index, uint32_t first, uint32_t last, uint32_t *positions);
+    /* Replaces each rank by its separator's position, which is at or after the one in `from`. */
+    void (*select)(const CsvIndex *index, const uint32_t *from, uint32_t *ranks, int count);
+
+    /* Counts physical lines ended in a text. */
+    uint32_t (*count_lines)(const char *data, uint32_t size, CsvLineEnd line_end);
+    /* The size of the longest prefix that is valid UTF-8 without NUL. */
+    uint32_t (*valid_prefix)(const char *data, uint32_t size);
+    /* Where `needle` first stands in the text, or NULL. */
+    const char *(*find)(CsvSpan text, CsvSpan needle);
+} CsvKernel;
+
+/* Every kernel of this build, best first, then NULL. */
+extern const CsvKernel *const csv_kernels[];
+
+/* The best kernel that this CPU runs. */
+const CsvKernel *csv_kernel_best(void);
+
+static inline uint32_t csv_index_blocks(uint32_t text_size)
+{
+    return text_size / CSV_BLOCK + 2;
+}
+
+static inline uint32_t csv_index_fields(const CsvIndex *index, uint32_t record)
+{
+    return index->ranks[record + 1] - index->ranks[record];
+}
+
+/* Empties the index; its first record will begin at `start`. */
+void csv_index_reset(CsvIndex *index, uint32_t start);
+
+/*
+ * Adds complete records until one would start past `stop` (a few more may come), or the text runs
+ * out. Returns false if the record arrays are too small to go on.
+ */
+bool csv_index_extend(CsvIndex *index, const CsvKernel *kernel, const CsvDialect *dialect,
+                      const CsvText *text, uint32_t stop);
+
+#endif

@@ -1,0 +1,144 @@
+/*
+ * Fast paths for numbers, booleans and UUIDs. Each accepts one narrow form, on which it agrees with
+ * PostgreSQL's input function, and declines all else. Text must be padded (CSV_PADDING).
+ */
+#ifndef CSV_PARSER_NUMBER_H
+#define CSV_PARSER_NUMBER_H
+
+#include "parser/bits.h"
+
+/* Every number of this many digits fits in an int64_t. */
+#define CSV_DECIMAL_DIGITS 18
+
+extern const int64_t csv_powers_of_ten[CSV_DECIMAL_DIGITS + 1];
+
+/* digits / 10^scale */
+typedef struct CsvDecimal {
+    int64_t digits;
+    int32_t scale;
+} CsvDecimal;
+
+/* Whether each byte, less '0', is a digit. */
+CSV_INLINE bool csv_digits_valid(uint64_t digits)
+{
+    return (((digits + CSV_BYTES(0x76)) | digits) & CSV_BYTES(0x80)) == 0;
+}
+
+/* Joins eight digits pairwise, then in fours, then whole. */
+CSV_INLINE uint64_t csv_digits_value(uint64_t digits)
+{
+    digits = (digits * (10 << 8 | 1)) >> 8 & UINT64_C(0x00FF00FF00FF00FF);
+    digits = (digits * (100 << 16 | 1)) >> 16 & UINT64_C(0x0000FFFF0000FFFF);
+    return (digits * (UINT64_C(10000) << 32 | 1)) >> 32;
+}
+
+/* A word's last 1 to 8 bytes as digits, with zeros before them. */
+CSV_INLINE uint64_t csv_digits_last(uint64_t word, uint32_t count)
+{
+    return (word ^ CSV_BYTES('0')) & ~UINT64_C(0) << (64 - 8 * count);
+}
+
+/* Reads the 1 to 19 digits that end at `end`. */
+CSV_INLINE bool csv_digits_parse(const char *end, uint32_t count, uint64_t *value)
+{
+    uint64_t low, middle, high = 0;
+
+    if (CSV_LIKELY(count - 1 < 8)) {
+        low = csv_digits_last(csv_load_word(end - 8), count);
+        *value = csv_digits_value(low);
+        return csv_digits_valid(low);
+    }
+    if (count - 1 >= 19)
+        return false;
+    low = csv_digits_last(csv_load_word(end - 8), 8);
+    middle = csv_digits_last(csv_load_word(end - 16), count < 16 ? count - 8 : 8);
+    *value = csv_digits_value(middle) * 100000000 + csv_digits_value(low);
+    if (count > 16) {
+        high = csv_digits_last(csv_load_word(end - 24), count - 16);
+        *value += csv_digits_value(high) * UINT64_C(10000000000000000);
+    }
+    return csv_digits_valid(low) && csv_digits_valid(middle) && csv_digits_valid(high);
+}
+
+/* -?digits */
+CSV_INLINE bool csv_integer_parse(CsvSpan text, int64_t *value)
+{
+    uint64_t negative = text.data[0] == '-';
+    uint64_t magnitude;
+
+    if (!csv_digits_parse(text.data + text.size, text.size - (uint32_t) negative, &magnitude))
+        return false;
+    *value = (int64_t) ((magnitude ^ -negative) + negative);
+    return magnitude <= INT64_MAX;
+}
+
+/* csv_magnitude_parse for text of any length. */
+bool csv_magnitude_parse_long(CsvSpan text, char point, uint64_t *digits, int32_t *scale);
+
+/* digits[.digits], of at most 19 significant digits */
+CSV_INLINE bool csv_magnitude_parse(CsvSpan text, char point, uint64_t *digits, int32_t *scale)
+{
+    const char *end = text.data + text.size;
+    uint64_t word = csv_load_word(end - 8);
+    uint32_t count = text.size;
+    uint64_t points;
+
+    if (CSV_UNLIKELY(count - 1 >= 9))
+        return csv_magnitude_parse_long(text, point, digits, scale);
+    points = csv_zero_bytes(word ^ CSV_BYTES((uint8_t) point));
+    points &= ~UINT64_C(0) << (count < 8 ? 64 - 8 * count : 0);
+    *scale = 0;
+    if (points) {
+        /* The bytes before the point move up over it. */
+        uint64_t through_point = points ^ (points - 1);
+
+        word = (word & ~through_point) | (csv_load_word(end - 9) & through_point);
+        *scale = 7 - __builtin_ctzll(points) / 8;
+        count--;
+    }
+    if (CSV_UNLIKELY(count - 1 >= 8))
+        return csv_magnitude_parse_long(text, point, digits, scale);
+    word = csv_digits_last(word, count);
+    *digits = csv_digits_value(word);
+    return csv_digits_valid(word);
+}
+
+/* -?digits[.digits] */
+CSV_INLINE bool csv_decimal_parse(CsvSpan text, char point, CsvDecimal *value)
+{
+    uint64_t negative = text.data[0] == '-';
+    CsvSpan bare = {text.data + negative, text.size - (uint32_t) negative};
+    uint64_t magnitude;
+
+    if (!csv_magnitude_parse(bare, point, &magnitude, &value->scale))
+        return false;
+    value->digits = (int64_t) ((magnitude ^ -negative) + negative);
+    return magnitude <= INT64_MAX;
+}
+
+/* -?digits[.digits][e[+-]digits], correctly rounded to a double or, if `single`, to a float. */
+bool csv_float_parse(CsvSpan text, char point, bool single, double *value);
+
+/* t, f, 1, 0, true or false, the words in any case. */
+CSV_INLINE bool csv_boolean_parse(CsvSpan text, int64_t *value)
+{
+    uint64_t word = csv_load_word(text.data);
+    uint64_t letters = (word | CSV_BYTES(0x20)) & csv_bits_below(8 * (text.size & 7));
+    bool yes = (letters == 't') | (letters == UINT64_C(0x65757274));
+    bool no = (letters == 'f') | (letters == UINT64_C(0x65736C6166));
+    bool digit = (text.size == 1) & ((word & 0xFE) == '0');
+
+    *value = yes | (digit & word);
+    return (text.size < 8) & (yes | no | digit);
+}
+
+/* 8-4-4-4-12 hexadecimal digits. */
+bool csv_uuid_parse(CsvSpan text, unsigned char value[16]);
+
+/*
+ * Rewrites a number that has other separators as PostgreSQL spells it, into `out`, of text.size
+ * bytes. Returns its size, or -1 if it holds a separator in the wrong place or a foreign point.
+ */
+int32_t csv_number_respell(CsvSpan text, char point, const CsvMarker *thousands, char *out);
+
+#endif

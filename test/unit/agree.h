@@ -1,0 +1,143 @@
+/* The properties that the unit tests and the fuzzers share. */
+#ifndef CSV_TEST_AGREE_H
+#define CSV_TEST_AGREE_H
+
+#include <errno.h>
+
+#include "parser/field.h"
+#include "parser/index.h"
+#include "parser/number.h"
+#include "test/unit/check.h"
+
+static inline void no_poll(void)
+{
+}
+
+typedef struct Fields {
+    uint32_t *ends;
+    uint32_t count;
+    const CsvDialect *dialect;
+    const char *data;
+    bool irregular; /* a field's text is not just its bytes, or those between its quotes */
+} Fields;
+
+static inline void collect_field(void *context, uint32_t start, uint32_t end)
+{
+    Fields *fields = context;
+    CsvSpan raw = {fields->data + start, end - start};
+    char *scratch = malloc(raw.size + 1);
+    bool quoted = raw.size > 0 && raw.data[0] == fields->dialect->quote;
+
+    fields->ends[fields->count++] = end;
+    fields->irregular |=
+        csv_field_text(fields->dialect, raw, scratch).size != raw.size - 2 * quoted;
+    free(scratch);
+}
+
+/* Whether both ways to locate a record's separators give what the grammar found. */
+static inline bool locates(const CsvKernel *kernel, const CsvIndex *index, uint32_t record,
+                           const Fields *fields)
+{
+    uint32_t first = index->starts[record] / CSV_BLOCK, last = index->ends[record] / CSV_BLOCK;
+    uint32_t *positions = malloc(sizeof(uint32_t) * ((last - first + 2) * CSV_BLOCK + 4));
+    bool ok = true;
+
+    kernel->flatten(index, first, last, positions);
+    for (uint32_t i = 0; i < fields->count; i++) {
+        uint32_t at = index->ranks[record] + i;
+
+        ok &= positions[at - index->block_ranks[first]] == fields->ends[i];
+        kernel->select(index, &index->starts[record], &at, 1);
+        ok &= at == fields->ends[i];
+    }
+    free(positions);
+    return ok;
+}
+
+/* Indexes the text as it arrives `step` bytes at a time, and compares with the grammar on all of
+ * it. */
+static inline bool kernel_agrees(const CsvKernel *kernel, const CsvDialect *dialect, CsvSpan source,
+                                 uint32_t step)
+{
+    uint32_t blocks = csv_index_blocks(source.size), capacity = source.size + CSV_INDEX_SPARE + 2;
+    CsvIndex index = {malloc(8 * (size_t) blocks),   malloc(4 * (size_t) blocks),
+                      malloc(4 * (size_t) capacity), malloc(4 * (size_t) capacity),
+                      malloc(4 * (size_t) capacity), .capacity = capacity};
+    CsvText whole = {padded_copy(source.data, source.size, 1), source.size, CSV_TEXT_ENDS, no_poll};
+    Fields fields = {malloc(4 * (size_t) capacity), 0, dialect, whole.data, false};
+    uint32_t start = 0, record = 0;
+    bool ok = true;
+
+    memset(index.separators, 0xA5, 8 * (size_t) blocks);
+    csv_index_reset(&index, 0);
+    for (uint32_t size = step; size < source.size; size += step) {
+        CsvText part = {padded_copy(source.data, size, 1), size, CSV_TEXT_CONTINUES, no_poll};
+
+        ok &= csv_index_extend(&index, kernel, dialect, &part, UINT32_MAX);
+        padded_free(part.data);
+    }
+    ok &= csv_index_extend(&index, kernel, dialect, &whole, UINT32_MAX);
+    for (; ok && start < source.size; record++) {
+        CsvRecord expected;
+
+        fields.count = fields.irregular = 0;
+        expected = csv_grammar_record(dialect, &whole, start, collect_field, &fields);
+        if (expected.kind != CSV_RECORD_FIELDS)
+            fields.count = fields.irregular = 0;
+        ok = record < index.count && index.starts[record] == start &&
+             index.ends[record] == expected.end &&
+             csv_index_fields(&index, record) == fields.count &&
+             locates(kernel, &index, record, &fields) &&
+             (!fields.irregular || index.saw & CSV_SAW_ESCAPES) &&
+             (index.saw & CSV_SAW_INNER_BREAKS || expected.next == source.size ||
+              kernel->count_lines(whole.data + start, expected.next - start, dialect->line_end) ==
+                  1);
+        start = expected.next;
+    }
+    ok &= record == index.count;
+    padded_free(whole.data);
+    free(fields.ends);
+    free(index.separators);
+    free(index.block_ranks);
+    free(index.starts);
+    free(index.ends);
+    free(index.ranks);
+    return ok;
+}
+
+/* Whether every number converter that accepts the text gives what libc gives. */
+static inline bool numbers_agree(const char *source, int *accepted)
+{
+    size_t size = strlen(source);
+    CsvSpan text = {padded_copy(source, size, size % 2 ? '7' : '.'), (uint32_t) size};
+    CsvDecimal decimal;
+    int64_t integer;
+    double real;
+    char *end;
+    bool ok = true;
+
+    errno = 0;
+    if (csv_integer_parse(text, &integer))
+        ok &= strtoll(source, &end, 10) == integer && !*end && !errno && ++*accepted;
+    for (int single = 0; single <= 1; single++) {
+        if (csv_float_parse(text, '.', single, &real)) {
+            double expected = single ? strtof(source, &end) : strtod(source, &end);
+
+            ok &= expected == real && !__builtin_signbit(expected) == !__builtin_signbit(real) &&
+                  !*end && !errno && ++*accepted;
+        }
+    }
+    if (csv_decimal_parse(text, '.', &decimal)) {
+        const char *point = strchr(source, '.');
+        int before = (int) (point ? (size_t) (point - source) : size);
+        char digits[64];
+
+        (void) snprintf(digits, sizeof digits, "%.*s%s", before, source, point ? point + 1 : "");
+        ok &= strtoll(digits, &end, 10) == decimal.digits && !*end && !errno &&
+              decimal.scale == (point ? (int) strlen(point + 1) : 0) && ++*accepted;
+    }
+    padded_free(text.data);
+    return ok;
+}
+
+#endif
