@@ -1,0 +1,160 @@
+"""The options that say what a field means, and that no setting has a say in it."""
+
+import pytest
+
+from harness import Fails, each
+
+COMMA = {"decimal_separator": ","}
+GERMAN = {"decimal_separator": ",", "thousands_separator": "."}
+FRENCH = {"decimal_separator": ",", "thousands_separator": "\u00a0"}
+ENGLISH = {"thousands_separator": ","}
+DMY, MDY, YMD = ({"date_order": order} for order in ("DMY", "MDY", "YMD"))
+BERLIN = {"timezone": "Europe/Berlin"}
+NEEDS_ORDER, NEEDS_ZONE = Fails("line 1", "date_order"), Fails("line 1", "timezone")
+BAD = Fails("line 1", "amount")
+
+# The column's type, its options, the field, and the value as PostgreSQL prints it.
+CASES = {
+    "empty": ("text", {}, "", None),
+    "quoted empty text": ("text", {}, '""', ""),
+    "quoted empty varchar": ("varchar(3)", {}, '""', ""),
+    "quoted empty bytea": ("bytea", {}, '""', "\\x"),
+    "quoted empty number": ("int", {}, '""', None),
+    "quoted empty date": ("date", {}, '""', None),
+    "quoted empty jsonb": ("jsonb", {}, '""', None),
+    "null marker": ("text", {"null": "NA"}, "NA", None),
+    "null marker quoted": ("text", {"null": "NA"}, '"NA"', "NA"),
+    "null marker is a prefix": ("text", {"null": "NA"}, "NAN", "NAN"),
+    "null marker is a number": ("int", {"null": "-1"}, "-1", None),
+    "empty text beside a marker": ("text", {"null": "NA"}, "", ""),
+    "empty number beside a marker": ("int", {"null": "NA"}, "", None),
+    "default": ("int DEFAULT 6 * 7", {"default": "\\D"}, "\\D", "42"),
+    "default quoted": ("text DEFAULT 'x'", {"default": "\\D"}, '"\\D"', "\\D"),
+    "default without one": ("int", {"default": "\\D"}, "\\D", Fails("default")),
+    "decimal comma": ("numeric", COMMA, "-1,50", "-1.50"),
+    "decimal comma in a float": ("float8", COMMA, "1,5e3", "1500"),
+    "decimal comma spares text": ("text", GERMAN, "1.000,5", "1.000,5"),
+    "a point is no decimal comma": ("numeric", COMMA, "1.500", BAD),
+    "german": ("numeric(12,2)", GERMAN, "1.234.567,891", "1234567.89"),
+    "german integer": ("int", GERMAN, "-1.200", "-1200"),
+    "a point is no thousand": ("numeric", GERMAN, "1.5", BAD),
+    "no-break space": ("numeric", FRENCH, "1\u00a0234,5", "1234.5"),
+    "english": ("float8", ENGLISH, "1,234.5", "1234.5"),
+    "ungrouped": ("bigint", ENGLISH, "1234567", "1234567"),
+    "iso date": ("date", {}, "2024-03-05", "2024-03-05"),
+    "iso date under an order": ("date", DMY, "2024-03-05", "2024-03-05"),
+    "month by name": ("date", {}, "5 March 2024", "2024-03-05"),
+    "year first": ("date", {}, "2024/03/05", "2024-03-05"),
+    "ambiguous": ("date", {}, "05/03/2024", NEEDS_ORDER),
+    "ambiguous with points": ("date", {}, "05.03.2024", NEEDS_ORDER),
+    "ambiguous short year": ("date", {}, "05-03-04", NEEDS_ORDER),
+    "ambiguous timestamp": ("timestamp", {}, "05/03/2024 10:00", NEEDS_ORDER),
+    "ambiguous with offset": ("timestamptz", {}, "05/03/2024 10:00+00", NEEDS_ORDER),
+    "day first": ("date", DMY, "05/03/2024", "2024-03-05"),
+    "month first": ("date", MDY, "05/03/2024", "2024-05-03"),
+    "short year first": ("date", YMD, "24/03/05", "2024-03-05"),
+    "against the order": ("date", MDY, "28/03/2024", BAD),
+    "timestamp order": ("timestamp", DMY, "05/03/2024 10:00", "2024-03-05 10:00:00"),
+    "format": ("date", {"date_format": "DDMMYYYY"}, "05032024", "2024-03-05"),
+    "format unmet": ("date", {"date_format": "DD.MM.YYYY"}, "soon", BAD),
+    "format with a time": (
+        "timestamp",
+        {"date_format": "DD.MM.YYYY HH24hMI"},
+        "31.03.2024 02h30",
+        "2024-03-31 02:30:00",
+    ),
+    "format with a zone": (
+        "timestamptz",
+        {"date_format": "DD.MM.YYYY HH24", **BERLIN},
+        "01.07.2024 12",
+        "2024-07-01 10:00:00+00",
+    ),
+    "format needs a zone": ("timestamptz", {"date_format": "YYYY"}, "2024", NEEDS_ZONE),
+    "offset": ("timestamptz", {}, "2024-07-01T12:00+05:30", "2024-07-01 06:30:00+00"),
+    "named zone": ("timestamptz", {}, "2024-07-01 9:00 Asia/Tokyo", "2024-07-01 00:00:00+00"),
+    "infinity needs no zone": ("timestamptz", {}, "infinity", "infinity"),
+    "no offset": ("timestamptz", {}, "2024-07-01 12:00:00", NEEDS_ZONE),
+    "only a date": ("timestamptz", {}, "2024-07-01", NEEDS_ZONE),
+    "summer": ("timestamptz", BERLIN, "2024-07-01 12:00:00", "2024-07-01 10:00:00+00"),
+    "winter": ("timestamptz", BERLIN, "2024-01-01 12:00:00", "2024-01-01 11:00:00+00"),
+    "gap": ("timestamptz", BERLIN, "2024-03-31 02:30:00", "2024-03-31 01:30:00+00"),
+    "overlap": ("timestamptz", BERLIN, "2024-10-27 02:30:00", "2024-10-27 01:30:00+00"),
+    "offset beats zone": ("timestamptz", BERLIN, "2024-07-01 12:00Z", "2024-07-01 12:00:00+00"),
+    "dates in an array": ("date[]", DMY, "{05/03/2024}", "{2024-03-05}"),
+    "ambiguous in an array": ("date[]", {}, "{05/03/2024}", NEEDS_ORDER),
+}
+
+SETTINGS = [
+    {"DateStyle": "ISO, MDY", "TimeZone": "UTC"},
+    {"DateStyle": "German, DMY", "TimeZone": "Asia/Tokyo"},
+    {"DateStyle": "SQL, YMD", "TimeZone": "America/Los_Angeles"},
+]
+
+
+@each("kind, options, field, expected", CASES)
+def test_value_under_any_settings(db, kind, options, field, expected):
+    t = db.table(f"id int, amount {kind}", f"1;{field}\n", delimiter=";", **options)
+    for settings in SETTINGS:
+        # One statement, so that the client never sees a DateStyle it cannot parse.
+        script = "".join(f"SET LOCAL {k} = '{v}';" for k, v in settings.items())
+        script += f"CREATE TEMP TABLE copied ON COMMIT DROP AS TABLE {t};"
+        script += "SET LOCAL DateStyle = ISO; SET LOCAL TimeZone = UTC;"
+        script += "SELECT amount FROM copied"
+        if isinstance(expected, Fails):
+            with expected:
+                db.run(script)
+        else:
+            assert db.texts(script) == [(expected,)], settings
+
+
+def test_a_scan_leaves_the_settings_alone(db):
+    content = "05/03/2024 10:00\nnever\n"
+    t = db.table("at timestamptz", content, **DMY, **BERLIN)
+    probe = "'01/02/2024 ' || left(at::text, 0) || '12:00'"
+    seen = f"SELECT ({probe})::timestamptz FROM"
+    assert db.texts(f"{seen} {t} LIMIT 1") == [("2024-01-02 12:00:00+00",)]
+    with Fails("line 2"):
+        db.run(f"TABLE {t}")
+    after = db.texts(f"{seen} (SELECT now() AS at) AS other")
+    assert after == [("2024-01-02 12:00:00+00",)]
+
+
+def test_options_by_column(db):
+    columns = """
+        a numeric OPTIONS (decimal_separator '.'), b numeric,
+        c date OPTIONS (date_order 'MDY'), d date,
+        e timestamptz OPTIONS (timezone 'Asia/Tokyo'), f int OPTIONS ("null" '-')
+    """
+    content = "1.5;2,5;01/02/2024;01/02/2024;2024-01-01 09:00;-\n"
+    t = db.table(columns, content, delimiter=";", **COMMA, **DMY)
+    assert db.texts(f"TABLE {t}") == [
+        ("1.5", "2.5", "2024-01-02", "2024-02-01", "2024-01-01 00:00:00+00", None)
+    ]
+
+
+@pytest.mark.parametrize(
+    "forced, expected",
+    [
+        ("force_null 'true'", [None, None, "a"]),
+        ("force_not_null 'true'", ["NA", "NA", "a"]),
+        ("force_null 'false'", [None, "NA", "a"]),
+    ],
+)
+def test_forced_nulls(db, forced, expected):
+    t = db.table(f"v text OPTIONS ({forced})", 'NA\n"NA"\na\n', null="NA")
+    assert db.column(f"TABLE {t}") == expected
+    assert db.value(f"SELECT count(*) FROM {t} WHERE v IS NULL") == expected.count(None)
+
+
+def test_a_default_is_evaluated_for_each_row(db):
+    db.run("CREATE SEQUENCE counter")
+    t = db.table("n int DEFAULT nextval('counter')", "D\n9\nD\n", default="D")
+    db.parallel(2, chunk_size=16)
+    assert db.column(f"TABLE {t} ORDER BY n") == [1, 2, 9]
+
+
+def test_analyze_with_the_default_marker(db):
+    t = db.table("id int, v text DEFAULT upper('x')", "1,D\n2,D\n3,a\n", default="D")
+    db.run(f"ANALYZE {t}")
+    common = "SELECT most_common_vals::text FROM pg_stats"
+    assert db.value(f"{common} WHERE tablename = %s AND attname = 'v'", t) == "{X}"
