@@ -1,13 +1,12 @@
 #include "io/names.h"
 
-#include <locale.h>
 #include <wctype.h>
 
 #include "parser/hash.h"
 
 #define REPLACEMENT 0xFFFD
 
-static locale_t unicode_locale(void)
+locale_t csv_unicode_locale(void)
 {
     static locale_t locale;
 
@@ -39,7 +38,7 @@ bool csv_character_in_word(uint32_t character)
 
     if (character < 0x80)
         return character - '0' <= 9 || (character | 0x20) - 'a' < 26;
-    locale = unicode_locale();
+    locale = csv_unicode_locale();
     return !locale || iswalnum_l(character, locale) ||
            iswctype_l(character, wctype_l("combining", locale), locale);
 }
@@ -48,7 +47,7 @@ uint32_t csv_character_lower(uint32_t character)
 {
     if (character < 0x80)
         return character - 'A' < 26 ? character | 0x20 : character;
-    return unicode_locale() ? towlower_l(character, unicode_locale()) : character;
+    return csv_unicode_locale() ? towlower_l(character, csv_unicode_locale()) : character;
 }
 
 uint64_t csv_name_key(CsvSpan name)

@@ -2,7 +2,12 @@
 #ifndef CSV_IO_NAMES_H
 #define CSV_IO_NAMES_H
 
+#include <locale.h>
+
 #include "parser/dialect.h"
+
+/* C.UTF-8, or 0 where the system lacks it: then only ASCII letters have case. */
+locale_t csv_unicode_locale(void);
 
 /* Decodes the UTF-8 character at *at and steps past it. A bad byte gives U+FFFD. */
 uint32_t csv_character_next(const char **at, const char *end);

@@ -312,6 +312,7 @@ CsvReadResult csv_reader_settle_chunk(CsvReader *reader, uint32_t size, uint32_t
     while (result == CSV_READ_RECORDS && before_footer(reader) < owned)
         result = index_more(reader, OVERREAD + (index->count - owned) * 2);
     reader->count = before_footer(reader) < owned ? before_footer(reader) : owned;
+    reader->owned = owned;
     reader->next = index->starts[owned];
     return result == CSV_READ_OVERLONG ? result : CSV_READ_RECORDS;
 }

@@ -22,6 +22,7 @@ typedef struct CsvReader {
     CsvText text;
     CsvIndex index;
     uint32_t count;  /* the index's records that are the caller's */
+    uint32_t owned;  /* those of a chunk, with any that are in the footer */
     uint32_t next;   /* where the records after them begin */
     uint64_t offset; /* of the text within the stream */
     bool abandoned;  /* a quote was taken as unclosed because the horizon was reached */

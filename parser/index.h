@@ -53,8 +53,12 @@ typedef struct CsvKernel {
     /* Writes the position of each separator in blocks first to last, and up to CSV_BLOCK + 4 more.
      */
     void (*flatten)(const CsvIndex *index, uint32_t first, uint32_t last, uint32_t *positions);
-    /* Replaces each rank by its separator's position, which is at or after the one in `from`. */
-    void (*select)(const CsvIndex *index, const uint32_t *from, uint32_t *ranks, int count);
+    /*
+     * Finds one field in some records, which must have it, without flattening. For each it writes
+     * the separator before the field, unless it is the first, and the one that ends it.
+     */
+    void (*locate)(const CsvIndex *index, const uint32_t *starts, const uint16_t *records,
+                   int count, uint32_t field, uint32_t *befores, uint32_t *ends);
 
     /* Counts physical lines ended in a text. */
     uint32_t (*count_lines)(const char *data, uint32_t size, CsvLineEnd line_end);

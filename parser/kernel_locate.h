@@ -56,8 +56,6 @@ KERNEL_INLINE uint32_t nth_bit(uint64_t bits, uint32_t n)
 {
     uint32_t place = 0;
 
-    if (n == 0)
-        return lowest_bit(bits);
     UNROLLED
     for (uint32_t width = 32; width > 0; width /= 2) {
         uint32_t below = count_bits(bits >> place & csv_bits_below(width));
@@ -69,19 +67,53 @@ KERNEL_INLINE uint32_t nth_bit(uint64_t bits, uint32_t n)
     return place;
 }
 
-KERNEL_FUNCTION void select_separators(const CsvIndex *index, const uint32_t *from, uint32_t *ranks,
-                                       int count)
+/* The 64 separator bits from any position on. */
+KERNEL_INLINE uint64_t bits_from(const uint64_t *separators, uint32_t at)
+{
+    const uint64_t *pair = separators + at / CSV_BLOCK;
+
+    return pair[0] >> (at % CSV_BLOCK) | pair[1] << 1 << (~at % CSV_BLOCK);
+}
+
+KERNEL_INLINE uint32_t next_separator(const uint64_t *separators, uint32_t at)
+{
+    uint64_t bits;
+
+    while (CSV_UNLIKELY((bits = bits_from(separators, at)) == 0))
+        at += CSV_BLOCK;
+    return at + lowest_bit(bits);
+}
+
+KERNEL_INLINE uint32_t nth_separator(const uint64_t *separators, uint32_t at, uint32_t n)
+{
+    uint64_t bits = bits_from(separators, at);
+
+    /* Near a record's start, n is the same for every record, so this loop is predicted. */
+    if (n < count_bits(bits)) {
+        for (; n > 0; n--)
+            bits &= bits - 1;
+        return at + lowest_bit(bits);
+    }
+    do {
+        n -= count_bits(bits);
+        at += CSV_BLOCK;
+        bits = bits_from(separators, at);
+    } while (n >= count_bits(bits));
+    return at + nth_bit(bits, n);
+}
+
+KERNEL_FUNCTION void locate(const CsvIndex *index, const uint32_t *starts, const uint16_t *records,
+                            int count, uint32_t field, uint32_t *befores, uint32_t *ends)
 {
     const uint64_t *separators = index->separators;
-    const uint32_t *block_ranks = index->block_ranks;
 
     for (int i = 0; i < count; i++) {
-        uint32_t wanted = ranks[i];
-        uint32_t block = from[i] / CSV_BLOCK;
+        uint32_t at = starts[records[i]];
 
-        block += block_ranks[block + 1] <= wanted;
-        while (block_ranks[block + 1] <= wanted)
-            block++;
-        ranks[i] = block * CSV_BLOCK + nth_bit(separators[block], wanted - block_ranks[block]);
+        if (field > 0) {
+            befores[i] = nth_separator(separators, at, field - 1);
+            at = befores[i] + 1;
+        }
+        ends[i] = next_separator(separators, at);
     }
 }

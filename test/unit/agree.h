@@ -44,11 +44,11 @@ static inline bool locates(const CsvKernel *kernel, const CsvIndex *index, uint3
 
     kernel->flatten(index, first, last, positions);
     for (uint32_t i = 0; i < fields->count; i++) {
-        uint32_t at = index->ranks[record] + i;
+        uint32_t at = index->ranks[record] + i, before;
 
         ok &= positions[at - index->block_ranks[first]] == fields->ends[i];
-        kernel->select(index, &index->starts[record], &at, 1);
-        ok &= at == fields->ends[i];
+        kernel->locate(index, &index->starts[record], &(uint16_t){0}, 1, i, &before, &at);
+        ok &= at == fields->ends[i] && (i == 0 || before == fields->ends[i - 1]);
     }
     free(positions);
     return ok;

@@ -1,0 +1,399 @@
+#include "postgres.h"
+
+#include "access/parallel.h"
+#include "catalog/pg_proc.h"
+#include "executor/executor.h"
+#include "executor/nodeHash.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "storage/barrier.h"
+#include "utils/acl.h"
+#include "utils/lsyscache.h"
+#include "utils/typcache.h"
+#include "utils/wait_event.h"
+
+#include "exec/aggregate.h"
+#include "exec/groups.h"
+#include "table/compat.h"
+
+/* No participant returns a row before the last, so none can be stalled while others wait for it. */
+enum {
+    PHASE_SCAN,
+    PHASE_DISTINCT,
+    PHASE_EMIT
+};
+
+typedef struct SharedGroups {
+    pg_atomic_uint32 next_partition;
+    CsvRun runs[FLEXIBLE_ARRAY_MEMBER];
+} SharedGroups;
+
+/* A SharedGroups for each table of groups follows it. */
+struct CsvSharedAggregation {
+    SharedFileSet file_set;
+    dsm_handle segment;
+    Barrier barrier;
+    int participants;
+};
+
+/* Aggregates with the same state, such as sum(x) and avg(x), share one. */
+typedef struct Input {
+    CsvAccumulator accumulator;
+    CsvExpr *argument; /* NULL for count(*) */
+    CsvExpr *filter;
+    CsvGroups *distinct; /* of the keys and the argument; its groups are added at the end */
+} Input;
+
+struct CsvAggregation {
+    const CsvFilter *filter;
+    CsvExpr **keys;
+    const CsvVector **key_vectors; /* and room for one more */
+    int key_count;
+    List *inputs;
+    CsvFinisher *finishers;
+    int finisher_count;
+    CsvGroups *groups;
+    List *all_groups;
+    uint16 *scratch;
+
+    CsvSharedAggregation *shared;
+    bool consumed;
+    CsvArena output;
+    CsvRows ready;
+    int next_ready;
+};
+
+bool csv_group_key_is_supported(Node *key, const SortGroupClause *clause)
+{
+    Oid type = exprType(key);
+
+    /* ORDER BY ... USING can lend the grouping another equality. */
+    return clause->hashable && csv_expr_is_supported(key) && type != RECORDOID &&
+           clause->eqop == lookup_type_cache(type, TYPECACHE_EQ_OPR)->eq_opr;
+}
+
+static Expr *argument_of(const Aggref *aggregate)
+{
+    return aggregate->args ? linitial_node(TargetEntry, aggregate->args)->expr : NULL;
+}
+
+bool csv_aggregate_is_supported(const Aggref *aggregate)
+{
+    Node *argument = (Node *) argument_of(aggregate);
+    CsvStateKind kind;
+
+    return csv_accumulator_kind(aggregate, &kind) && csv_expr_is_supported(argument) &&
+           csv_expr_is_supported((Node *) aggregate->aggfilter) &&
+           (aggregate->aggdistinct == NIL ||
+            csv_group_key_is_supported(argument, linitial(aggregate->aggdistinct)));
+}
+
+static CsvKeySpec key_spec(const CsvExpr *key, const SortGroupClause *clause)
+{
+    return (CsvKeySpec){key->result.type, exprCollation((Node *) key->source), clause->eqop};
+}
+
+static Input *find_input(CsvAggregation *aggregation, CsvEvaluator *evaluator,
+                         const Aggref *aggregate)
+{
+    Expr *argument = argument_of(aggregate);
+    Input *input = palloc0(sizeof *input);
+    ListCell *cell;
+
+    (void) csv_accumulator_kind(aggregate, &input->accumulator.kind);
+    input->argument = argument ? csv_expr_compile(evaluator, argument) : NULL;
+    input->filter = aggregate->aggfilter ? csv_expr_compile(evaluator, aggregate->aggfilter) : NULL;
+    input->accumulator.ordering = csv_ordering(
+        argument ? input->argument->result.type : csv_type_of(INT8OID), aggregate->inputcollid);
+    foreach (cell, aggregation->inputs) {
+        Input *known = lfirst(cell);
+
+        if (known->accumulator.kind == input->accumulator.kind &&
+            known->argument == input->argument && known->filter == input->filter &&
+            !known->distinct && aggregate->aggdistinct == NIL)
+            return known;
+    }
+    aggregation->inputs = lappend(aggregation->inputs, input);
+    return input;
+}
+
+static void check_may_run(const Aggref *aggregate)
+{
+    AclResult result = csv_function_aclcheck(aggregate->aggfnoid, GetUserId(), ACL_EXECUTE);
+
+    if (result != ACLCHECK_OK)
+        aclcheck_error(result, OBJECT_AGGREGATE, get_func_name(aggregate->aggfnoid));
+}
+
+static size_t budget_of_each_table(List *aggregates)
+{
+    int tables = 1;
+    ListCell *cell;
+
+    foreach (cell, aggregates)
+        tables += lfirst_node(Aggref, cell)->aggdistinct != NIL;
+    return get_hash_memory_limit() / tables;
+}
+
+CsvAggregation *csv_aggregation_create(CsvEvaluator *evaluator, const CsvFilter *filter, List *keys,
+                                       List *clauses, List *aggregates)
+{
+    CsvAggregation *aggregation = palloc0(sizeof *aggregation);
+    int count = list_length(keys), capacity = evaluator->cursor->batch.capacity;
+    CsvKeySpec *specs = palloc((count + 1) * sizeof *specs);
+    size_t budget = budget_of_each_table(aggregates);
+    List *accumulators = NIL;
+    ListCell *cell;
+
+    aggregation->filter = filter;
+    aggregation->key_count = count;
+    aggregation->keys = palloc(count * sizeof(CsvExpr *));
+    aggregation->key_vectors = palloc((count + 1) * sizeof(CsvVector *));
+    for (int i = 0; i < count; i++) {
+        aggregation->keys[i] = csv_expr_compile(evaluator, list_nth(keys, i));
+        aggregation->key_vectors[i] = &aggregation->keys[i]->result;
+        specs[i] = key_spec(aggregation->keys[i], list_nth(clauses, i));
+    }
+    aggregation->finishers = palloc(list_length(aggregates) * sizeof(CsvFinisher));
+    foreach (cell, aggregates) {
+        const Aggref *aggregate = lfirst(cell);
+        Input *input = find_input(aggregation, evaluator, aggregate);
+
+        check_may_run(aggregate);
+        if (aggregate->aggdistinct != NIL) {
+            specs[count] = key_spec(input->argument, linitial(aggregate->aggdistinct));
+            input->distinct = csv_groups_create(specs, count + 1, NIL, budget, capacity);
+            aggregation->all_groups = lappend(aggregation->all_groups, input->distinct);
+        }
+        accumulators = list_append_unique_ptr(accumulators, &input->accumulator);
+        aggregation->finishers[aggregation->finisher_count++] =
+            csv_finisher(aggregate, &input->accumulator);
+    }
+    aggregation->groups = csv_groups_create(specs, count, accumulators, budget, capacity);
+    aggregation->all_groups = lappend(aggregation->all_groups, aggregation->groups);
+    aggregation->scratch = csv_rows_make(capacity).ids;
+    csv_arena_init(&aggregation->output);
+    return aggregation;
+}
+
+static void prepare_columns(const CsvAggregation *aggregation)
+{
+    ListCell *cell;
+
+    for (int i = 0; i < aggregation->key_count; i++)
+        csv_expr_prepare(aggregation->keys[i]);
+    foreach (cell, aggregation->inputs) {
+        const Input *input = lfirst(cell);
+
+        if (input->filter)
+            csv_expr_prepare(input->filter);
+        if (input->argument)
+            csv_expr_prepare(input->argument);
+    }
+}
+
+static void add_input(CsvAggregation *aggregation, const Input *input, CsvRows rows)
+{
+    const CsvVector *argument = input->argument ? &input->argument->result : NULL;
+    const CsvAccumulator *accumulator = &input->accumulator;
+
+    if (input->filter) {
+        (void) csv_expr_evaluate(input->filter, rows);
+        rows = csv_rows_true(&input->filter->result, rows, aggregation->scratch);
+    }
+    if (argument) {
+        (void) csv_expr_evaluate(input->argument, rows);
+        rows = csv_rows_not_null(argument, rows, aggregation->scratch);
+    }
+    aggregation->key_vectors[aggregation->key_count] = argument;
+    if (input->distinct)
+        csv_groups_find(input->distinct, aggregation->key_vectors, rows);
+    else if (aggregation->key_count == 0 && accumulator->kind == CSV_STATE_COUNT)
+        *(int64 *) (csv_keys_state(aggregation->groups->table, 0) + accumulator->offset) +=
+            rows.count;
+    else
+        csv_accumulator_add(accumulator, argument, rows, aggregation->groups->states);
+}
+
+static void add_batch(CsvAggregation *aggregation)
+{
+    CsvBatch *batch = &aggregation->filter->cursor->batch;
+    MemoryContext caller = MemoryContextSwitchTo(batch->arena.memory);
+    ListCell *cell;
+
+    prepare_columns(aggregation);
+    for (int i = 0; i < aggregation->key_count; i++)
+        (void) csv_expr_evaluate(aggregation->keys[i], batch->rows);
+    csv_groups_find(aggregation->groups, aggregation->key_vectors, batch->rows);
+    foreach (cell, aggregation->inputs)
+        add_input(aggregation, lfirst(cell), batch->rows);
+    MemoryContextSwitchTo(caller);
+}
+
+static void scan_rows(CsvAggregation *aggregation)
+{
+    ListCell *cell;
+
+    /* Without keys there is one group, even of no rows. */
+    csv_groups_find(aggregation->groups, aggregation->key_vectors, (CsvRows){NULL, 0});
+    while (csv_filter_next(aggregation->filter))
+        add_batch(aggregation);
+    foreach (cell, aggregation->all_groups)
+        if (lfirst(cell) != aggregation->groups)
+            csv_groups_finish(lfirst(cell));
+}
+
+static void add_distinct_values(CsvAggregation *aggregation)
+{
+    CsvGroups *groups = aggregation->groups;
+    ListCell *cell;
+
+    foreach (cell, aggregation->inputs) {
+        const Input *input = lfirst(cell);
+        CsvRows rows;
+
+        while (input->distinct && (rows = csv_groups_drain(input->distinct)).count > 0) {
+            MemoryContext caller = MemoryContextSwitchTo(groups->scratch.memory);
+
+            csv_groups_find(groups, input->distinct->keys, rows);
+            csv_accumulator_add(&input->accumulator, input->distinct->keys[aggregation->key_count],
+                                rows, groups->states);
+            MemoryContextSwitchTo(caller);
+        }
+    }
+    csv_groups_finish(groups);
+}
+
+static size_t shared_groups_size(int participants)
+{
+    return MAXALIGN(offsetof(SharedGroups, runs) + participants * sizeof(CsvRun));
+}
+
+static SharedGroups *shared_groups(CsvSharedAggregation *shared, int table)
+{
+    return (SharedGroups *) ((char *) shared + MAXALIGN(sizeof *shared) +
+                             table * shared_groups_size(shared->participants));
+}
+
+/* A participant that starts late joins whichever phase the others are in. */
+static void consume_together(CsvAggregation *aggregation)
+{
+    CsvSharedAggregation *shared = aggregation->shared;
+    MemoryContext caller = MemoryContextSwitchTo(aggregation->groups->memory);
+    int phase = BarrierAttach(&shared->barrier);
+
+    for (int i = 0; i < list_length(aggregation->all_groups); i++)
+        csv_groups_share(list_nth(aggregation->all_groups, i),
+                         csv_spill_attach(shared_groups(shared, i)->runs, shared->participants,
+                                          ParallelWorkerNumber + 1, &shared->file_set, i),
+                         &shared_groups(shared, i)->next_partition);
+    MemoryContextSwitchTo(caller);
+    if (phase == PHASE_SCAN) {
+        scan_rows(aggregation);
+        (void) BarrierArriveAndWait(&shared->barrier, PG_WAIT_EXTENSION);
+    }
+    if (phase <= PHASE_DISTINCT) {
+        add_distinct_values(aggregation);
+        (void) BarrierArriveAndWait(&shared->barrier, PG_WAIT_EXTENSION);
+    }
+    (void) BarrierDetach(&shared->barrier);
+}
+
+bool csv_aggregation_next(CsvAggregation *aggregation, TupleTableSlot *slot)
+{
+    const CsvGroups *groups = aggregation->groups;
+    int column = 0, row;
+
+    if (!aggregation->consumed && aggregation->shared) {
+        consume_together(aggregation);
+    } else if (!aggregation->consumed) {
+        scan_rows(aggregation);
+        add_distinct_values(aggregation);
+    }
+    aggregation->consumed = true;
+    if (aggregation->next_ready == aggregation->ready.count) {
+        csv_arena_reset(&aggregation->output);
+        aggregation->ready = csv_groups_drain(aggregation->groups);
+        aggregation->next_ready = 0;
+        if (aggregation->ready.count == 0)
+            return false;
+    }
+    row = aggregation->next_ready++;
+    for (; column < aggregation->key_count; column++) {
+        const CsvVector *key = groups->keys[column];
+
+        slot->tts_isnull[column] = key->nulls[row];
+        slot->tts_values[column] =
+            key->nulls[row]
+                ? 0
+                : csv_cell_to_datum(&key->type, csv_vector_cell(key, row), &aggregation->output);
+    }
+    for (int i = 0; i < aggregation->finisher_count; i++, column++) {
+        NullableDatum value = csv_finisher_value(&aggregation->finishers[i], groups->states[row],
+                                                 &aggregation->output);
+
+        slot->tts_values[column] = value.value;
+        slot->tts_isnull[column] = value.isnull;
+    }
+    ExecStoreVirtualTuple(slot);
+    return true;
+}
+
+void csv_aggregation_reset(CsvAggregation *aggregation, bool leave)
+{
+    ListCell *cell;
+
+    foreach (cell, aggregation->all_groups)
+        csv_groups_reset(lfirst(cell));
+    aggregation->consumed = false;
+    aggregation->next_ready = aggregation->ready.count = 0;
+    aggregation->shared = leave ? NULL : aggregation->shared;
+}
+
+int64 csv_aggregation_flushes(const CsvAggregation *aggregation)
+{
+    int64 flushes = 0;
+    ListCell *cell;
+
+    foreach (cell, aggregation->all_groups)
+        flushes += ((CsvGroups *) lfirst(cell))->flushes;
+    return flushes;
+}
+
+size_t csv_aggregation_shared_size(const CsvAggregation *aggregation, int participants)
+{
+    return MAXALIGN(sizeof(CsvSharedAggregation)) +
+           list_length(aggregation->all_groups) * shared_groups_size(participants);
+}
+
+static void clear_shared(const CsvAggregation *aggregation, CsvSharedAggregation *shared)
+{
+    BarrierInit(&shared->barrier, 0);
+    for (int i = 0; i < list_length(aggregation->all_groups); i++) {
+        pg_atomic_init_u32(&shared_groups(shared, i)->next_partition, 0);
+        for (int participant = 0; participant < shared->participants; participant++)
+            csv_run_init(&shared_groups(shared, i)->runs[participant]);
+    }
+}
+
+void csv_aggregation_init_shared(const CsvAggregation *aggregation, CsvSharedAggregation *shared,
+                                 int participants, dsm_segment *segment)
+{
+    SharedFileSetInit(&shared->file_set, segment);
+    shared->segment = dsm_segment_handle(segment);
+    shared->participants = participants;
+    clear_shared(aggregation, shared);
+}
+
+void csv_aggregation_restart_shared(const CsvAggregation *aggregation, CsvSharedAggregation *shared)
+{
+    SharedFileSetDeleteAll(&shared->file_set);
+    clear_shared(aggregation, shared);
+}
+
+void csv_aggregation_join(CsvAggregation *aggregation, CsvSharedAggregation *shared)
+{
+    if (IsParallelWorker())
+        SharedFileSetAttach(&shared->file_set, dsm_find_mapping(shared->segment));
+    aggregation->shared = shared;
+}

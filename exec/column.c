@@ -1,0 +1,274 @@
+#include "postgres.h"
+
+#include "executor/executor.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+
+#include "exec/column.h"
+#include "exec/slowpath.h"
+#include "exec/traits.h"
+#include "io/partition.h"
+#include "parser/field.h"
+
+/* A table's date_format is for the dates in its fields. Times and paths take only a column's own.
+ */
+static const char *date_format_of(const CsvColumn *column, Oid type,
+                                  const CsvOptions *table_options)
+{
+    const char *format = column->options->date_format;
+    bool has_date = csv_type_is_moment(type);
+
+    if (format == table_options->date_format)
+        return has_date && column->slot != CSV_NO_SLOT ? format : NULL;
+    return has_date || type == TIMEOID || type == TIMETZOID ? format : NULL;
+}
+
+CsvColumnReader *csv_column_reader_create(const CsvColumn *column, CsvBatch *batch)
+{
+    const CsvOptions *options = column->options;
+    CsvColumnReader *reader = palloc0(sizeof *reader);
+    int32 typmod = column->typmod;
+    Oid type = OidIsValid(column->type) ? getBaseTypeAndTypmod(column->type, &typmod) : INT4OID;
+    const char *date_format = date_format_of(column, type, &batch->source->table->options);
+
+    reader->column = column;
+    reader->batch = batch;
+    csv_vector_init(&reader->vector, csv_type_of(type), batch->capacity);
+    reader->null_marker = csv_span_of(options->null ? options->null : "");
+    if (options->default_marker)
+        reader->default_marker = csv_span_of(options->default_marker);
+    reader->has_empty_value =
+        reader->vector.type.kind == CSV_KIND_TEXT ||
+        (reader->vector.type.kind == CSV_KIND_DATUM && csv_type_has_empty_value(type));
+    reader->is_domain = type != column->type && !column->absent;
+    csv_fast_path_init(&reader->fast_path, type, typmod, options, date_format, &batch->arena);
+    reader->input = (CsvInput){.column = column,
+                               .spelling = &reader->fast_path,
+                               .type = type,
+                               .traits = csv_column_traits(column),
+                               .date_format = date_format,
+                               .memory = CurrentMemoryContext};
+    if (column->default_value) {
+        reader->default_value = ExecInitExpr(column->default_value, NULL);
+        reader->default_context = CreateStandaloneExprContext();
+    }
+    reader->filled = csv_rows_make(batch->capacity);
+    reader->declined = csv_rows_make(batch->capacity);
+    return reader;
+}
+
+bool csv_column_can_fail(const CsvColumn *column)
+{
+    bool any_text = (column->type == TEXTOID || column->type == VARCHAROID) && column->typmod < 0;
+
+    return !column->absent &&
+           (!any_text || column->not_null || column->options->default_marker ||
+            column->options->source != CSV_FROM_FIELD || !csv_database_takes_utf8());
+}
+
+/* Strips quotes and finds NULLs, where no field has padding or escapes and no option applies. */
+static CsvRows read_simple_fields(CsvColumnReader *reader, CsvRows rows)
+{
+    const CsvVector vector = reader->vector;
+    const int quote = reader->batch->source->reader.dialect.quote;
+    const bool quoted_empty_is_null = !reader->has_empty_value;
+    uint16 *filled = reader->filled.ids;
+    int count = 0;
+
+    CSV_EACH_ROW (row, rows) {
+        CsvSpan field = csv_vector_text(&vector, row);
+        bool quoted = ((unsigned char) field.data[0] == quote) & (field.size > 0);
+        uint32 size = field.size - 2 * quoted;
+        bool null = (field.size == 0) | (quoted_empty_is_null & (size == 0));
+
+        vector.values[row].text += quoted;
+        vector.extras[row] = (int32) size;
+        vector.nulls[row] = null;
+        filled[count] = row;
+        count += !null;
+    }
+    reader->vector.has_nulls |= count < rows.count;
+    return (CsvRows){filled, count};
+}
+
+CSV_INLINE bool is_marker(CsvSpan text, CsvSpan marker)
+{
+    return text.size == marker.size && marker.data &&
+           (text.size == 0 || (text.data[0] == marker.data[0] && csv_span_equal(text, marker)));
+}
+
+CSV_INLINE bool is_null(const CsvColumnReader *reader, CsvSpan text, bool quoted)
+{
+    const CsvOptions *options = reader->column->options;
+
+    if (is_marker(text, reader->null_marker)) {
+        if (!quoted)
+            return !options->force_not_null;
+        if (options->force_null)
+            return true;
+    }
+    return text.size == 0 && !reader->has_empty_value && !options->force_not_null;
+}
+
+/* Flags a text with a bad byte, where the record's own check has left that to its columns. */
+static bool check_bytes(CsvColumnReader *reader, size_t row, CsvSpan text)
+{
+    const CsvSource *source = reader->batch->source;
+
+    if (source->reader.kernel->valid_prefix(text.data, text.size) == text.size)
+        return true;
+    csv_slow_path_reject(
+        reader, row, (CsvProblem){ERRCODE_CHARACTER_NOT_IN_REPERTOIRE, "invalid byte sequence"});
+    return false;
+}
+
+static CsvRows read_any_fields(CsvColumnReader *reader, CsvRows rows)
+{
+    CsvBatch *batch = reader->batch;
+    const CsvDialect dialect = batch->source->reader.dialect;
+    const bool has_escapes = batch->source->reader.index.saw & CSV_SAW_ESCAPES;
+    CsvVector *vector = &reader->vector;
+    CsvRows filled = {reader->filled.ids, 0};
+
+    CSV_EACH_ROW (row, rows) {
+        CsvSpan text = csv_vector_text(vector, row);
+        bool quoted = csv_field_strip(&dialect, &text);
+
+        if (has_escapes && csv_field_has_escapes(&dialect, text, quoted)) {
+            char *out = csv_arena_take(&batch->arena, text.size);
+
+            text = (CsvSpan){out, csv_field_unescape(&dialect, text, quoted, out)};
+        }
+        csv_vector_set_cell(vector, row, (CsvCell){{.text = text.data}, (int32) text.size});
+        if (!quoted && is_marker(text, reader->default_marker)) {
+            vector->extras[row] = CSV_WANTS_DEFAULT;
+            reader->declined.ids[reader->declined.count++] = row;
+        } else if (is_null(reader, text, quoted)) {
+            csv_vector_set_null(vector, row);
+        } else if (!batch->has_bad_bytes || check_bytes(reader, row, text)) {
+            filled.ids[filled.count++] = row;
+        }
+    }
+    return filled;
+}
+
+/* Leaves each row NULL, or with its text. Returns the latter. */
+static CsvRows read_fields(CsvColumnReader *reader, CsvRows rows)
+{
+    CsvBatch *batch = reader->batch;
+    const CsvReader *file = &batch->source->reader;
+    const CsvOptions *options = reader->column->options;
+    int32 field = batch->source->layout.fields[reader->column->slot];
+    bool some_empty;
+
+    if (field == CSV_NO_FIELD) {
+        CSV_EACH_ROW (row, rows)
+            csv_vector_set_null(&reader->vector, row);
+        return (CsvRows){rows.ids, 0};
+    }
+    some_empty = csv_batch_locate(batch, field, rows, &reader->vector);
+    reader->fast_path.ascii = !(file->index.saw & CSV_SAW_NON_ASCII);
+    if (batch->ragged)
+        rows = csv_rows_not_null(&reader->vector, rows, reader->filled.ids);
+    if (file->index.saw & CSV_SAW_ESCAPES || file->dialect.trim || batch->has_bad_bytes ||
+        reader->null_marker.size > 0 || reader->default_marker.data || options->force_null ||
+        options->force_not_null)
+        return read_any_fields(reader, rows);
+    return some_empty || file->index.saw & CSV_SAW_QUOTES ? read_simple_fields(reader, rows) : rows;
+}
+
+static CsvRows read_lines(CsvColumnReader *reader, CsvRows rows)
+{
+    CsvBatch *batch = reader->batch;
+
+    CSV_EACH_ROW (row, rows) {
+        char *digits = csv_arena_take(&batch->arena, MAXINT8LEN);
+        int size = pg_ulltoa_n(csv_reader_line(&batch->source->reader, batch->first + row), digits);
+
+        csv_vector_set_cell(&reader->vector, row, (CsvCell){{.text = digits}, size});
+    }
+    return rows;
+}
+
+static CsvSpan partition_text(CsvColumnReader *reader, const char *path, char *scratch)
+{
+    const CsvSource *source = reader->batch->source;
+    CsvSpan value = {NULL, 0};
+
+    if (!csv_partition_find(path, reader->column->label, scratch, &value) &&
+        !source->table->options.missing_columns_null)
+        csv_problem_raise(
+            source, &(CsvProblem){ERRCODE_UNDEFINED_COLUMN,
+                                  "the path has no name=value directory for the partition column",
+                                  .hint = "Set option \"missing_columns\" to 'null' to read NULL.",
+                                  .column = reader->column->name});
+    return value.size == 0 && !reader->has_empty_value ? (CsvSpan){NULL, 0} : value;
+}
+
+static CsvRows read_path(CsvColumnReader *reader, CsvRows rows)
+{
+    const char *path = reader->batch->source->file->path;
+    size_t size = strlen(path);
+    char *scratch = csv_arena_take(&reader->batch->arena, size);
+    CsvSpan text = reader->column->options->source == CSV_FROM_PARTITION
+                       ? partition_text(reader, path, scratch)
+                       : (CsvSpan){memcpy(scratch, path, size), size};
+    bool valid = text.data && reader->batch->source->reader.kernel->valid_prefix(
+                                  text.data, text.size) == text.size;
+
+    CSV_EACH_ROW (row, rows) {
+        if (valid)
+            csv_vector_set_cell(&reader->vector, row,
+                                (CsvCell){{.text = text.data}, (int32) text.size});
+        else if (text.data)
+            (void) check_bytes(reader, row, text);
+        else
+            csv_vector_set_null(&reader->vector, row);
+    }
+    return (CsvRows){rows.ids, valid ? rows.count : 0};
+}
+
+static void check_not_null(CsvColumnReader *reader, CsvRows rows)
+{
+    CSV_EACH_ROW (row, rows)
+        if (reader->vector.nulls[row])
+            csv_batch_flag(
+                reader->batch, (int) row,
+                (CsvFlaw){{ERRCODE_NOT_NULL_VIOLATION, "null value violates not-null constraint",
+                           .hint = "Drop NOT NULL from the column, or set column option "
+                                   "\"force_not_null\" to read an empty string.",
+                           .column = reader->column->name},
+                          0,
+                          true});
+}
+
+void csv_column_read(CsvColumnReader *reader, CsvRows rows)
+{
+    const CsvColumn *column = reader->column;
+    CsvRows filled, declined;
+
+    if (reader->touched != reader->batch->serial)
+        csv_vector_clear_nulls(&reader->vector);
+    reader->touched = reader->batch->serial;
+    if (column->absent) {
+        CSV_EACH_ROW (row, rows)
+            csv_vector_set_null(&reader->vector, row);
+        return;
+    }
+    reader->declined.count = 0;
+    if (column->slot != CSV_NO_SLOT)
+        filled = read_fields(reader, rows);
+    else if (column->options->source == CSV_FROM_LINE)
+        filled = read_lines(reader, rows);
+    else
+        filled = read_path(reader, rows);
+    declined = reader->fast_path.convert(&reader->fast_path, &reader->vector, filled,
+                                         reader->declined.ids + reader->declined.count);
+    reader->declined.count += declined.count;
+    if (reader->declined.count > 0)
+        csv_slow_path_convert(reader, reader->declined);
+    if (reader->is_domain && reader->input.traits & CSV_TRAIT_RUNS_SQL)
+        csv_slow_path_check_domain(reader, rows);
+    if (column->not_null && reader->vector.has_nulls)
+        check_not_null(reader, rows);
+}

@@ -1,0 +1,79 @@
+/*
+ * numeric.c keeps its format private, but the format is also what tables hold, so pg_upgrade fixes
+ * it: a 16-bit header, then base-10000 digits without leading or trailing zeros.
+ */
+#include "postgres.h"
+
+#include "exec/decimal.h"
+#include "table/compat.h"
+
+#define BASE 10000
+#define MAX_DIGITS 12
+
+#define FORM_MASK 0xC000
+#define FORM_SHORT 0x8000
+#define SHORT_NEGATIVE 0x2000
+#define SHORT_SCALE_SHIFT 7
+#define SHORT_WEIGHT_MASK 0x7F
+
+/* Takes the places that only partly fill the last base-10000 digit. */
+CSV_INLINE uint16 take_partial_digit(uint128 *magnitude, uint32 unit)
+{
+    uint128 whole = *magnitude >> 64 ? *magnitude / unit : (uint64) *magnitude / unit;
+    uint32 rest = (uint32) (*magnitude - whole * unit);
+
+    *magnitude = whole;
+    return rest * (BASE / unit);
+}
+
+Datum csv_decimal_to_numeric(int128 digits, int32 scale, char *out)
+{
+    uint128 magnitude = digits < 0 ? -(uint128) digits : (uint128) digits;
+    uint16 groups[2 * MAX_DIGITS];
+    uint16 *end = groups + MAX_DIGITS, *first = end;
+    uint16 header;
+    int weight;
+
+    if (scale % 4 == 1)
+        *--first = take_partial_digit(&magnitude, 10);
+    else if (scale % 4 == 2)
+        *--first = take_partial_digit(&magnitude, 100);
+    else if (scale % 4 == 3)
+        *--first = take_partial_digit(&magnitude, 1000);
+    for (; CSV_UNLIKELY(magnitude >> 64); magnitude /= BASE)
+        *--first = (uint16) (magnitude % BASE);
+    for (uint64 rest = (uint64) magnitude; rest > 0; rest /= BASE)
+        *--first = (uint16) (rest % BASE);
+    weight = digits == 0 ? 0 : (int) (end - first) - (scale + 3) / 4 - 1;
+    while (end > first && end[-1] == 0)
+        end--;
+    header = FORM_SHORT | (digits < 0 ? SHORT_NEGATIVE : 0) | scale << SHORT_SCALE_SHIFT |
+             (weight & SHORT_WEIGHT_MASK);
+    SET_VARSIZE(out, VARHDRSZ + sizeof header + (end - first) * sizeof *first);
+    memcpy(VARDATA(out), &header, sizeof header);
+    for (uint16 *digit = (uint16 *) VARDATA(out) + 1; first < end;)
+        *digit++ = *first++;
+    return PointerGetDatum(out);
+}
+
+bool csv_decimal_from_numeric(Datum numeric, CsvDecimal *decimal)
+{
+    const uint16 *words = (const uint16 *) VARDATA(DatumGetPointer(numeric));
+    int count = (int) (VARSIZE(DatumGetPointer(numeric)) - VARHDRSZ) / 2 - 1;
+    int weight = ((words[0] & SHORT_WEIGHT_MASK) ^ 0x40) - 0x40;
+    int32 scale = words[0] >> SHORT_SCALE_SHIFT & CSV_MAX_SCALE;
+    int places = scale + 4 * (weight + 1 - count);
+    int128 digits = 0;
+
+    if ((words[0] & FORM_MASK) != FORM_SHORT || count > 6 ||
+        (count > 0 && places > CSV_DECIMAL_DIGITS) || places < -3)
+        return false;
+    for (int i = 1; i <= count; i++)
+        digits = digits * BASE + words[i];
+    if (places < 0)
+        digits /= csv_powers_of_ten[-places];
+    if (digits > PG_INT64_MAX)
+        return false;
+    *decimal = (CsvDecimal){words[0] & SHORT_NEGATIVE ? -(int64) digits : (int64) digits, scale};
+    return digits == 0 || places <= 0 || csv_decimal_shift(&decimal->digits, places);
+}

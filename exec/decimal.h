@@ -1,0 +1,54 @@
+/* Exact decimals in 64 and 128 bits, to and from PostgreSQL's numeric. */
+#ifndef CSV_EXEC_DECIMAL_H
+#define CSV_EXEC_DECIMAL_H
+
+#include "parser/number.h"
+
+/* The largest scale that numeric's short header holds. */
+#define CSV_MAX_SCALE 63
+
+/* Room for the numeric of any 128-bit decimal. */
+#define CSV_NUMERIC_SIZE 32
+
+/* Builds the numeric in `out`. */
+Datum csv_decimal_to_numeric(int128 digits, int32 scale, char *out);
+
+/* False for NaN, the infinities and what does not fit. The numeric must be detoasted. */
+bool csv_decimal_from_numeric(Datum numeric, CsvDecimal *decimal);
+
+/* Multiplies by a power of ten; false on overflow. */
+CSV_INLINE bool csv_decimal_shift(int64 *digits, int32 places)
+{
+    return places <= CSV_DECIMAL_DIGITS &&
+           !__builtin_mul_overflow(*digits, csv_powers_of_ten[places], digits);
+}
+
+/* Brings two decimals to the larger scale; false on overflow. */
+CSV_INLINE bool csv_decimal_align(CsvDecimal *a, CsvDecimal *b)
+{
+    int32 gap = a->scale - b->scale;
+
+    if (gap == 0)
+        return true;
+    a->scale = b->scale = Max(a->scale, b->scale);
+    return gap < 0 ? csv_decimal_shift(&a->digits, -gap) : csv_decimal_shift(&b->digits, gap);
+}
+
+/* Gives the decimal another scale, rounding halves away from zero; false on overflow. */
+CSV_INLINE bool csv_decimal_rescale(CsvDecimal *decimal, int32 scale)
+{
+    int32 dropped = decimal->scale - scale;
+    int64 unit, rest;
+
+    decimal->scale = scale;
+    if (dropped <= 0)
+        return csv_decimal_shift(&decimal->digits, -dropped);
+    if (dropped > CSV_DECIMAL_DIGITS)
+        return false;
+    unit = csv_powers_of_ten[dropped];
+    rest = decimal->digits % unit;
+    decimal->digits = decimal->digits / unit + (2 * rest >= unit) - (2 * rest <= -unit);
+    return true;
+}
+
+#endif

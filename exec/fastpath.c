@@ -1,0 +1,289 @@
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "mb/pg_wchar.h"
+#include "utils/uuid.h"
+
+#include "exec/decimal.h"
+#include "exec/fastpath.h"
+#include "table/compat.h"
+#include "table/encoding.h"
+
+#define MICROSECOND_PLACES 6
+#define MAX_RESPELLED_SIZE 64
+
+/* Each parser writes *cell only when it accepts. */
+typedef bool (*Parser)(const CsvFastPath *path, Oid type, CsvSpan text, CsvCell *cell);
+
+CSV_INLINE CsvRows convert_each(const CsvFastPath *shared, CsvVector *vector, CsvRows rows,
+                                uint16 *declined, Parser parse)
+{
+    const CsvFastPath path = *shared;
+    const CsvVector column = *vector;
+    int count = 0;
+
+    CSV_EACH_ROW (row, rows) {
+        CsvCell cell = csv_vector_cell(&column, row);
+
+        if (CSV_LIKELY(parse(&path, column.type.oid, csv_vector_text(&column, row), &cell))) {
+            column.values[row] = cell.value;
+            column.extras[row] = cell.extra;
+        } else {
+            declined[count++] = row;
+        }
+    }
+    return (CsvRows){declined, count};
+}
+
+/* Defines convert_NAME, the loop around parse_NAME. */
+#define CONVERTER(name)                                                                            \
+    static CsvRows convert_##name(const CsvFastPath *path, CsvVector *vector, CsvRows rows,        \
+                                  uint16 *declined)                                                \
+    {                                                                                              \
+        return convert_each(path, vector, rows, declined, parse_##name);                           \
+    }
+
+CSV_INLINE bool parse_nothing(const CsvFastPath *path, Oid type, CsvSpan text, CsvCell *cell)
+{
+    return false;
+}
+CONVERTER(nothing)
+
+CSV_INLINE bool parse_boolean(const CsvFastPath *path, Oid type, CsvSpan text, CsvCell *cell)
+{
+    return csv_boolean_parse(text, &cell->value.integer);
+}
+CONVERTER(boolean)
+
+CSV_INLINE bool parse_integer(const CsvFastPath *path, Oid type, CsvSpan text, CsvCell *cell)
+{
+    uint64 most = csv_integer_max(type);
+
+    return csv_integer_parse(text, &cell->value.integer) &&
+           (uint64) cell->value.integer + most <= 2 * most;
+}
+CONVERTER(integer)
+
+CSV_INLINE bool parse_float(const CsvFastPath *path, Oid type, CsvSpan text, CsvCell *cell)
+{
+    double value;
+
+    if (!csv_float_parse(text, path->point, type == FLOAT4OID, &value))
+        return false;
+    cell->value.real = value;
+    return true;
+}
+CONVERTER(float)
+
+CSV_INLINE bool parse_decimal(const CsvFastPath *path, Oid type, CsvSpan text, CsvCell *cell)
+{
+    CsvDecimal decimal;
+
+    if (!csv_decimal_parse(text, path->point, &decimal))
+        return false;
+    if (path->typmod >= VARHDRSZ) {
+        int32 precision = (path->typmod - VARHDRSZ) >> 16;
+        int32 scale = (path->typmod - VARHDRSZ) & 0xFFFF; /* large if negative */
+
+        if (decimal.scale != scale &&
+            (scale > CSV_MAX_SCALE || !csv_decimal_rescale(&decimal, scale)))
+            return false;
+        if (precision <= CSV_DECIMAL_DIGITS &&
+            llabs(decimal.digits) >= csv_powers_of_ten[precision])
+            return false;
+    }
+    *cell = (CsvCell){{.integer = decimal.digits}, decimal.scale};
+    return true;
+}
+CONVERTER(decimal)
+
+/* A number that may have thousands separators. */
+CSV_INLINE bool parse_grouped(const CsvFastPath *path, Oid type, CsvSpan text, CsvCell *cell)
+{
+    char buffer[CSV_PADDING + MAX_RESPELLED_SIZE + CSV_PADDING];
+    CsvFastPath plain = {.typmod = path->typmod, .point = '.'};
+    CsvMarker thousands = path->thousands;
+    int32 size = text.size > MAX_RESPELLED_SIZE
+                     ? -1
+                     : csv_number_respell(text, path->point, &thousands, buffer + CSV_PADDING);
+
+    if (size <= 0)
+        return false;
+    text = (CsvSpan){buffer + CSV_PADDING, size};
+    if (type == NUMERICOID)
+        return parse_decimal(&plain, type, text, cell);
+    if (type == FLOAT4OID || type == FLOAT8OID)
+        return parse_float(&plain, type, text, cell);
+    return parse_integer(&plain, type, text, cell);
+}
+CONVERTER(grouped)
+
+/* Those without a separator, often most of them, need no copy. */
+static CsvRows convert_number(const CsvFastPath *path, CsvVector *vector, CsvRows rows,
+                              uint16 *declined)
+{
+    if (vector->type.kind == CSV_KIND_INTEGER)
+        rows = convert_integer(path, vector, rows, declined);
+    else if (vector->type.kind == CSV_KIND_FLOAT)
+        rows = convert_float(path, vector, rows, declined);
+    else
+        rows = convert_decimal(path, vector, rows, declined);
+    return path->thousands.size > 0 ? convert_grouped(path, vector, rows, declined) : rows;
+}
+
+CSV_INLINE bool fits_precision(const CsvFastPath *path, int64 micros)
+{
+    return path->typmod < 0 || micros % csv_powers_of_ten[MICROSECOND_PLACES - path->typmod] == 0;
+}
+
+CSV_INLINE bool parse_time(const CsvFastPath *path, Oid type, CsvSpan text, CsvCell *cell)
+{
+    int64 micros;
+
+    if (!csv_time_parse(text, &micros) || !fits_precision(path, micros))
+        return false;
+    cell->value.integer = micros;
+    return true;
+}
+CONVERTER(time)
+
+CSV_INLINE bool parse_moment(const CsvFastPath *path, Oid type, CsvSpan text, CsvCell *cell)
+{
+    CsvMoment moment;
+    int64 offset = 0;
+
+    if (!(path->template ? csv_template_parse(path->template, text, &moment)
+                         : csv_moment_parse(text, path->date_order, &moment)))
+        return false;
+    if (type == DATEOID) {
+        cell->value.integer = moment.days;
+        return true;
+    }
+    if (type == TIMESTAMPTZOID && moment.has_offset)
+        offset = moment.offset * CSV_MICROS_PER_SECOND;
+    else if (type == TIMESTAMPTZOID &&
+             !(path->zone && csv_zone_offset(path->zone, (int32) moment.days, &offset)))
+        return false;
+    cell->value.integer = moment.days * CSV_MICROS_PER_DAY + moment.micros - offset;
+    return fits_precision(path, moment.micros);
+}
+CONVERTER(moment)
+
+CSV_INLINE bool parse_iso_date(const CsvFastPath *path, Oid type, CsvSpan text, CsvCell *cell)
+{
+    return text.size == 10 && csv_date_parse_iso(text.data, &cell->value.integer);
+}
+CONVERTER(iso_date)
+
+static CsvRows convert_date(const CsvFastPath *path, CsvVector *vector, CsvRows rows,
+                            uint16 *declined)
+{
+    return convert_moment(path, vector, convert_iso_date(path, vector, rows, declined), declined);
+}
+
+CSV_INLINE bool parse_uuid(const CsvFastPath *path, Oid type, CsvSpan text, CsvCell *cell)
+{
+    char *value = csv_arena_take(path->arena, UUID_LEN);
+
+    cell->value.text = value;
+    return csv_uuid_parse(text, (unsigned char *) value);
+}
+CONVERTER(uuid)
+
+static uint32 count_characters(CsvSpan text)
+{
+    uint32 count = 0;
+
+    for (uint32 i = 0; i < text.size; i++)
+        count += (text.data[i] & 0xC0) != 0x80;
+    return count;
+}
+
+CSV_INLINE bool parse_text(const CsvFastPath *path, Oid type, CsvSpan text, CsvCell *cell)
+{
+    uint32 limit = path->typmod - VARHDRSZ;
+    uint32 length = text.size;
+    char *padded;
+
+    if (!path->ascii && GetDatabaseEncoding() != PG_UTF8 && count_characters(text) != text.size)
+        return false;
+    if (path->typmod < VARHDRSZ || (type == VARCHAROID && length <= limit))
+        return true;
+    if (!path->ascii)
+        length = count_characters(text);
+    if (length >= limit || type == VARCHAROID)
+        return length <= limit;
+    *cell = (CsvCell){.extra = (int32) (text.size + limit - length)};
+    padded = csv_arena_take(path->arena, cell->extra);
+    memcpy(padded, text.data, text.size);
+    memset(padded + text.size, ' ', limit - length);
+    cell->value.text = padded;
+    return true;
+}
+CONVERTER(text)
+
+static CsvRows convert_any_text(const CsvFastPath *path, CsvVector *vector, CsvRows rows,
+                                uint16 *declined)
+{
+    if (path->typmod < VARHDRSZ && (path->ascii || csv_database_takes_utf8()))
+        return (CsvRows){declined, 0};
+    return convert_text(path, vector, rows, declined);
+}
+
+static void init_moment(CsvFastPath *path, Oid type, const CsvOptions *options,
+                        const char *date_format)
+{
+    path->convert = type == DATEOID ? convert_date : convert_moment;
+    if (type == TIMESTAMPTZOID && options->timezone)
+        path->zone = csv_zone_create(pg_tzset(options->timezone));
+    if (!date_format)
+        return;
+    path->template = palloc(sizeof *path->template);
+    path->convert =
+        csv_template_compile(date_format, path->template) ? convert_moment : convert_nothing;
+}
+
+void csv_fast_path_init(CsvFastPath *path, Oid type, int32 typmod, const CsvOptions *options,
+                        const char *date_format, CsvArena *arena)
+{
+    *path = (CsvFastPath){
+        .convert = convert_nothing,
+        .arena = arena,
+        .typmod = typmod,
+        .point = (char) (options->decimal_separator ? options->decimal_separator[0] : '.'),
+        .thousands =
+            csv_marker_make(options->thousands_separator ? options->thousands_separator : ""),
+        .date_order = options->date_order,
+    };
+    switch (type) {
+    case BOOLOID:
+        path->convert = convert_boolean;
+        break;
+    case INT2OID:
+    case INT4OID:
+    case INT8OID:
+    case FLOAT4OID:
+    case FLOAT8OID:
+    case NUMERICOID:
+        path->convert = convert_number;
+        break;
+    case TIMEOID:
+        path->convert = date_format ? convert_nothing : convert_time;
+        break;
+    case DATEOID:
+    case TIMESTAMPOID:
+    case TIMESTAMPTZOID:
+        init_moment(path, type, options, date_format);
+        break;
+    case UUIDOID:
+        path->convert = convert_uuid;
+        break;
+    case TEXTOID:
+    case VARCHAROID:
+    case BPCHAROID:
+        path->convert = convert_any_text;
+        break;
+    default:
+        break;
+    }
+}

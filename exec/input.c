@@ -1,0 +1,275 @@
+#include "postgres.h"
+
+#include "catalog/pg_collation.h"
+#include "lib/stringinfo.h"
+#include "mb/pg_wchar.h"
+#include "miscadmin.h"
+#include "utils/array.h"
+#include "utils/builtins.h"
+#include "utils/datetime.h"
+#include "utils/datum.h"
+#include "utils/formatting.h"
+#include "utils/guc.h"
+#include "utils/json.h"
+#include "utils/lsyscache.h"
+#include "utils/xml.h"
+
+#include "exec/input.h"
+#include "exec/traits.h"
+
+#define MAX_REASON_SIZE 300
+
+static const char *const order_hint = "Set option \"date_order\" to 'DMY', 'MDY' or 'YMD'.";
+
+/* Any two zones show whether a value depends on the zone. */
+static pg_tz *probe_zone(int which)
+{
+    static pg_tz *zones[2];
+
+    if (!zones[which])
+        zones[which] = pg_tzset_offset((long) which * SECS_PER_HOUR);
+    return zones[which];
+}
+
+CsvSessionSettings csv_settings_pin(unsigned traits)
+{
+    CsvSessionSettings session = {DateOrder, IntervalStyle, xmloption, Array_nulls,
+                                  session_timezone};
+
+    if (traits & CSV_TRAIT_CURRENCY) {
+        session.guc_level = NewGUCNestLevel();
+        (void) set_config_option("lc_monetary", "C", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE,
+                                 true, 0, false);
+    }
+    IntervalStyle = INTSTYLE_POSTGRES;
+    xmloption = XMLOPTION_CONTENT;
+    Array_nulls = true;
+    return session;
+}
+
+void csv_settings_restore(const CsvSessionSettings *settings)
+{
+    DateOrder = settings->date_order;
+    IntervalStyle = settings->interval_style;
+    xmloption = settings->xml_option;
+    Array_nulls = settings->array_nulls;
+    session_timezone = settings->zone;
+    if (settings->guc_level > 0)
+        AtEOXact_GUC(true, settings->guc_level);
+}
+
+static __attribute__((noreturn)) void refuse(CsvInput *input, int sqlstate, const char *reason,
+                                             CsvSpan text, const char *hint)
+{
+    input->hint = hint;
+    ereport(ERROR, errcode(sqlstate), errmsg("%s: \"%s\"", reason, csv_excerpt(text)));
+}
+
+static bool is_number(Oid type)
+{
+    return csv_type_is_integer(type) || type == NUMERICOID || type == FLOAT4OID ||
+           type == FLOAT8OID;
+}
+
+static CsvSpan respell_number(CsvInput *input, CsvSpan text)
+{
+    const CsvFastPath *spelling = input->spelling;
+    char *respelled;
+    int32 size;
+
+    if (!is_number(input->type) || (spelling->point == '.' && spelling->thousands.size == 0))
+        return text;
+    respelled = palloc(text.size + 1);
+    size = csv_number_respell(text, spelling->point, &spelling->thousands, respelled);
+    if (size < 0)
+        refuse(input, ERRCODE_INVALID_TEXT_REPRESENTATION, "misplaced separator in number", text,
+               "Check options \"decimal_separator\" and \"thousands_separator\".");
+    return (CsvSpan){respelled, size};
+}
+
+static char *in_database_encoding(CsvInput *input, CsvSpan text)
+{
+    size_t growth = csv_database_takes_utf8() ? 1 : MAX_CONVERSION_GROWTH;
+    char *converted = palloc_extended(text.size * growth + 1, MCXT_ALLOC_HUGE);
+
+    if (csv_from_utf8(text, converted) < text.size)
+        refuse(input, ERRCODE_UNTRANSLATABLE_CHARACTER,
+               psprintf("the database's encoding %s has no equivalent for a character in",
+                        GetDatabaseEncodingName()),
+               text, "Check option \"encoding\", or read the file from a UTF8 database.");
+    return converted;
+}
+
+/* Strict parsing takes few separators unless they are quoted. */
+static text *strict_template(const char *format)
+{
+    StringInfoData out;
+    bool quoted = false;
+
+    initStringInfo(&out);
+    for (const char *at = format; *at;) {
+        int size = pg_encoding_mblen_bounded(GetDatabaseEncoding(), at);
+        bool plain =
+            !IS_HIGHBIT_SET(*at) && (isalnum((unsigned char) *at) || strchr("-./,':; \"\\", *at));
+
+        quoted ^= *at == '"';
+        appendStringInfo(&out, plain || quoted ? "%.*s" : "\"%.*s\"", size, at);
+        at += size;
+    }
+    return cstring_to_text(out.data);
+}
+
+/* to_timestamp would drop trailing text, and follow the session's zone. */
+static char *respell_as_iso(CsvInput *input, const char *value)
+{
+    CsvSpan bare = csv_span_trim(csv_span_of(value));
+    int32 typmod;
+    int zone = 0;
+    Oid type;
+    Datum parsed;
+
+    input->hint = "Check option \"date_format\".";
+    parsed = parse_datetime(cstring_to_text_with_len(bare.data, (int) bare.size),
+                            strict_template(input->date_format), C_COLLATION_OID, true, &type,
+                            &typmod, &zone, NULL);
+    input->hint = NULL;
+    return JsonEncodeDateTime(NULL, parsed, type, &zone);
+}
+
+static bool reads_the_clock(const char *value)
+{
+    static const char *const words[] = {"now", "today", "tomorrow", "yesterday"};
+
+    for (const char *at = value; *at; at++)
+        for (size_t i = 0; (*at | 0x20) >= 'n' && i < lengthof(words); i++)
+            if (pg_strncasecmp(at, words[i], strlen(words[i])) == 0)
+                return true;
+    return false;
+}
+
+static Datum call_function(CsvInput *input, char *value)
+{
+    if (!OidIsValid(input->function.fn_oid)) {
+        Oid function;
+
+        getTypeInputInfo(input->type, &function, &input->parameter);
+        fmgr_info_cxt(function, &input->function, input->memory);
+    }
+    return InputFunctionCall(&input->function, value, input->parameter, input->spelling->typmod);
+}
+
+static bool reads_as(CsvInput *input, char *value, Datum expected)
+{
+    int16 length;
+    bool by_value;
+
+    get_typlenbyval(input->type, &length, &by_value);
+    return datum_image_eq(call_function(input, value), expected, by_value, length);
+}
+
+/* Reads the value under each setting that the options leave open, and wants one answer. */
+static Datum call_unambiguous(CsvInput *input, char *value, CsvSpan text)
+{
+    static const int orders[] = {DATEORDER_MDY, DATEORDER_DMY, DATEORDER_MDY, DATEORDER_YMD};
+    const CsvOptions *options = input->column->options;
+    Datum result;
+
+    DateOrder = orders[options->date_order];
+    session_timezone = options->timezone ? pg_tzset(options->timezone) : probe_zone(0);
+    result = call_function(input, value);
+    if (input->traits & CSV_TRAIT_DATE_ORDER && options->date_order == CSV_DATE_ORDER_NONE &&
+        strspn(value, "0123456789") != 4) {
+        input->doubting_order = true;
+        for (int i = CSV_DATE_ORDER_DMY; i <= CSV_DATE_ORDER_YMD; i += 2) {
+            DateOrder = orders[i];
+            if (!reads_as(input, value, result))
+                refuse(input, ERRCODE_INVALID_DATETIME_FORMAT, "ambiguous date", text, order_hint);
+        }
+        input->doubting_order = false;
+    }
+    if (input->traits & CSV_TRAIT_TIME_ZONE && !options->timezone) {
+        session_timezone = probe_zone(1);
+        if (!reads_as(input, value, result))
+            refuse(input, ERRCODE_INVALID_DATETIME_FORMAT, "time without a UTC offset", text,
+                   "Set option \"timezone\" to the zone that the file's times are in.");
+    }
+    return result;
+}
+
+Datum csv_input_call(CsvInput *input, CsvSpan text)
+{
+    char *value;
+
+    input->hint = NULL;
+    input->doubting_order = false;
+    value = in_database_encoding(input, respell_number(input, text));
+    if (!(input->traits & CSV_TRAIT_CLOCK))
+        return call_function(input, value);
+    if (input->date_format)
+        value = respell_as_iso(input, value);
+    if (!(input->traits & CSV_TRAIT_COMPOSITE) && reads_the_clock(value))
+        refuse(input, ERRCODE_INVALID_DATETIME_FORMAT, "value depends on when it is read", text,
+               "Read the column as text.");
+    return call_unambiguous(input, value, text);
+}
+
+static bool looks_like_null(CsvSpan text)
+{
+    static const char *const markers[] = {"NA",  "n/a", "NULL", "\\N", "None",
+                                          "NaN", "nil", "-",    "#N/A"};
+
+    for (size_t i = 0; i < lengthof(markers); i++)
+        if (text.size == strlen(markers[i]) &&
+            pg_strncasecmp(text.data, markers[i], text.size) == 0)
+            return true;
+    return false;
+}
+
+static bool holds_only(CsvSpan text, const char *bytes)
+{
+    for (uint32 i = 0; i < text.size; i++)
+        if (!strchr(bytes, text.data[i]))
+            return false;
+    return true;
+}
+
+static const char *likely_remedy(const CsvInput *input, CsvSpan text, int sqlstate)
+{
+    if (looks_like_null(text))
+        return "If this stands for a missing value, set option \"null\" to it.";
+    if (text.size > 0 && holds_only(text, " "))
+        return "Set option \"trim\" to read a field of spaces as NULL.";
+    if (is_number(input->type) && sqlstate == ERRCODE_INVALID_TEXT_REPRESENTATION &&
+        holds_only(text, "0123456789+-.,' \xC2\xA0\xE2\x80\xAF")) {
+        if (holds_only(text, "0123456789+-.") && !memchr(text.data, '.', text.size))
+            return NULL;
+        return memchr(text.data, ',', text.size)
+                   ? "For a decimal comma, set option \"decimal_separator\" to ','. For groups of "
+                     "digits, set \"thousands_separator\"."
+                   : "For groups of digits, set option \"thousands_separator\". For fractions, "
+                     "make "
+                     "the column numeric.";
+    }
+    if (input->traits & CSV_TRAIT_DATE_ORDER)
+        return "Set option \"date_order\" to 'DMY', 'MDY' or 'YMD', or \"date_format\" to the form "
+               "of "
+               "the file's dates.";
+    return NULL;
+}
+
+CsvProblem csv_input_problem(const CsvInput *input, CsvSpan text, const ErrorData *error)
+{
+    const char *reason = error->message;
+    int size = (int) strlen(reason);
+    CsvProblem problem = {
+        error->sqlerrcode, reason, "invalid value for the column's type", error->detail,
+        input->hint ? input->hint : likely_remedy(input, text, error->sqlerrcode)};
+
+    if (input->doubting_order) {
+        problem.reason = psprintf("ambiguous date: \"%s\"", csv_excerpt(text));
+        problem.hint = order_hint;
+    } else if (size > MAX_REASON_SIZE) {
+        problem.reason = psprintf("%.*s...", pg_mbcliplen(reason, size, MAX_REASON_SIZE), reason);
+    }
+    return problem;
+}

@@ -1,0 +1,45 @@
+/* Converts one text through its type's input function, in a way that no setting can change. */
+#ifndef CSV_EXEC_INPUT_H
+#define CSV_EXEC_INPUT_H
+
+#include "fmgr.h"
+
+#include "exec/fastpath.h"
+#include "table/problem.h"
+
+typedef struct CsvInput {
+    const CsvColumn *column;
+    const CsvFastPath *spelling;
+    Oid type; /* the base type */
+    unsigned traits;
+    const char *date_format;
+    FmgrInfo function; /* looked up when first called */
+    Oid parameter;
+    MemoryContext memory;
+
+    /* What the last call was doing, for csv_input_problem: */
+    bool doubting_order;
+    const char *hint;
+} CsvInput;
+
+/* The session's values of the settings that input functions follow. */
+typedef struct CsvSessionSettings {
+    int date_order;
+    int interval_style;
+    int xml_option;
+    bool array_nulls;
+    pg_tz *zone;
+    int guc_level;
+} CsvSessionSettings;
+
+/* Gives those settings fixed values. The caller must restore them, on error too. */
+CsvSessionSettings csv_settings_pin(unsigned traits);
+void csv_settings_restore(const CsvSessionSettings *settings);
+
+/* Takes valid UTF-8, with the settings pinned. Raises on a bad value. */
+Datum csv_input_call(CsvInput *input, CsvSpan text);
+
+/* Words for the error that the last call raised, with the option that would likely settle it. */
+CsvProblem csv_input_problem(const CsvInput *input, CsvSpan text, const ErrorData *error);
+
+#endif

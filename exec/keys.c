@@ -1,0 +1,325 @@
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "port/pg_bitutils.h"
+#include "utils/fmgrprotos.h"
+#include "utils/lsyscache.h"
+
+#include "exec/keys.h"
+#include "exec/order.h"
+#include "parser/hash.h"
+
+/* No text or decimal has this word, and an integer or float that has it sets `collides`. */
+#define NULL_WORD UINT64CONST(0xFE5A17C3D9B2046B)
+
+/* Marks a word that is only a hash. */
+#define HASHED (UINT64CONST(0xFF) << 56)
+
+#define HASH_SEED UINT64CONST(0x2D358DCCAA6C78A5)
+#define MAX_ENTRIES (1u << 29)
+
+/* Beyond this, a probe is likely to miss the cache. */
+#define PREFETCH_ENTRIES 4096
+#define PREFETCH_DISTANCE 12
+
+CsvKeyTable *csv_keys_create(const CsvKeySpec *specs, int count, size_t state_size, size_t budget,
+                             int rows, CsvArena *scratch)
+{
+    CsvKeyTable *table = palloc0(sizeof *table);
+
+    *table = (CsvKeyTable){
+        palloc0(count * sizeof(CsvKey)), count, state_size, budget, CurrentMemoryContext, scratch};
+    table->stride = state_size + count * sizeof(uint64);
+    table->hashes = palloc(rows * sizeof(uint64));
+    csv_arena_init(&table->values);
+    for (int i = 0; i < count; i++) {
+        CsvKey *key = &table->keys[i];
+        CsvKind kind = specs[i].type.kind;
+        Oid hash;
+
+        key->spec = specs[i];
+        key->words = palloc(rows * sizeof(uint64));
+        key->by_functions =
+            kind == CSV_KIND_DATUM ||
+            (kind == CSV_KIND_TEXT && !csv_collation_is_bytewise(specs[i].collation));
+        if (!key->by_functions)
+            continue;
+        if (!get_op_hash_functions(specs[i].equality, &hash, NULL))
+            elog(ERROR, "could not find a hash function for operator %u", specs[i].equality);
+        fmgr_info(hash, &key->hash);
+        fmgr_info(get_opcode(specs[i].equality), &key->equal);
+    }
+    return table;
+}
+
+void csv_keys_clear(CsvKeyTable *table)
+{
+    if (table->count > 0)
+        memset(table->slots, 0, ((size_t) table->slot_mask + 1) * sizeof *table->slots);
+    table->count = 0;
+    table->value_bytes = 0;
+    csv_arena_reset(&table->values);
+}
+
+/* With up to four slots. */
+static size_t entry_bytes(const CsvKeyTable *table)
+{
+    return table->stride + table->key_count * sizeof(CsvCell) + 4 * sizeof(uint32);
+}
+
+bool csv_keys_full(const CsvKeyTable *table, int rows, size_t extra)
+{
+    size_t entries = (size_t) table->count + rows;
+
+    return table->count > 1 &&
+           (entries > MAX_ENTRIES ||
+            entries * entry_bytes(table) + table->value_bytes + extra > table->budget);
+}
+
+uint64 csv_keys_hash(const CsvKeyTable *table, uint32 entry)
+{
+    const uint64 *words = (const uint64 *) (csv_keys_state(table, entry) + table->state_size);
+    uint64 hash = HASH_SEED;
+
+    for (int i = 0; i < table->key_count; i++)
+        hash = csv_hash_mix(hash, words[i]);
+    return hash;
+}
+
+/* The hash's low bits alone do not spread keys that differ by small steps. */
+CSV_INLINE uint32 first_slot(uint64 hash, uint32 mask)
+{
+    return (uint32) (hash * UINT64CONST(0xBF58476D1CE4E5B9) >> 32) & mask;
+}
+
+static void *resize(const CsvKeyTable *table, void *array, size_t size)
+{
+    return array ? repalloc_huge(array, size) : MemoryContextAllocHuge(table->memory, size);
+}
+
+static void reserve(CsvKeyTable *table, uint32 needed)
+{
+    size_t affordable = Min(table->budget / entry_bytes(table), MAX_ENTRIES);
+    size_t slots;
+
+    if (needed <= table->capacity)
+        return;
+    table->capacity = Max(needed + needed / 8, Min((size_t) table->capacity * 2, affordable));
+    slots = pg_nextpower2_32(table->capacity) * (size_t) 2;
+    table->entries = resize(table, table->entries, table->capacity * table->stride);
+    table->cells =
+        resize(table, table->cells, (size_t) table->capacity * table->key_count * sizeof(CsvCell));
+    table->slots =
+        memset(resize(table, table->slots, slots * sizeof(uint32)), 0, slots * sizeof(uint32));
+    table->slot_mask = slots - 1;
+    for (uint32 entry = 0; entry < table->count; entry++) {
+        uint32 slot = first_slot(csv_keys_hash(table, entry), table->slot_mask);
+
+        CHECK_FOR_INTERRUPTS();
+        while (table->slots[slot] != 0)
+            slot = (slot + 1) & table->slot_mask;
+        table->slots[slot] = entry + 1;
+    }
+}
+
+/* Zero and NaN each have several patterns. */
+CSV_INLINE uint64 float_word(CsvValue value)
+{
+    value.real += 0.0;
+    return isnan(value.real) ? PG_INT64_MAX : value.integer;
+}
+
+/* 1.0 and 1.00 are equal, so trailing zeros go. */
+static uint64 decimal_word(CsvCell cell, CsvArena *scratch)
+{
+    const int64 bound = INT64CONST(1) << 55;
+
+    if (cell.extra == CSV_WIDE) {
+        CsvType type = csv_type_of(NUMERICOID);
+
+        cell = csv_cell_from_datum(&type, DirectFunctionCall1(numeric_trim_scale, cell.value.datum),
+                                   scratch);
+        if (cell.extra == CSV_WIDE)
+            return HASHED | DatumGetUInt32(DirectFunctionCall1(hash_numeric, cell.value.datum));
+    }
+    for (; cell.extra > 0 && cell.value.integer % 10 == 0; cell.extra--)
+        cell.value.integer /= 10;
+    if (cell.value.integer <= -bound || cell.value.integer >= bound)
+        return HASHED | csv_hash_mix(cell.extra, cell.value.integer);
+    return (uint64) (cell.value.integer + bound) << 6 | cell.extra;
+}
+
+/* Up to seven bytes and their number, or else a hash. */
+CSV_INLINE uint64 text_word(CsvSpan text)
+{
+    if (text.size >= 8)
+        return HASHED | csv_hash_text(text);
+    return (csv_load_word(text.data) & csv_bits_below(8 * text.size)) | (uint64) text.size << 56;
+}
+
+CSV_INLINE bool make_words(CsvKind kind, const CsvVector *shared, CsvRows rows, uint64 *words,
+                           CsvArena *scratch)
+{
+    const CsvVector vector = *shared;
+    bool unusual = false;
+
+    CSV_EACH_ROW (row, rows) {
+        CsvCell cell = csv_vector_cell(&vector, row);
+        uint64 word = NULL_WORD;
+
+        if (!vector.has_nulls || !vector.nulls[row]) {
+            word = kind == CSV_KIND_INTEGER ? (uint64) cell.value.integer
+                   : kind == CSV_KIND_FLOAT ? float_word(cell.value)
+                   : kind == CSV_KIND_DECIMAL
+                       ? decimal_word(cell, scratch)
+                       : text_word(csv_significant_text(vector.type.oid, cell));
+            unusual |= kind <= CSV_KIND_FLOAT ? word == NULL_WORD : word >= HASHED;
+        }
+        words[row] = word;
+    }
+    return unusual;
+}
+
+static void make_key_words(const CsvKeyTable *table, CsvKey *key, const CsvVector *vector,
+                           CsvRows rows)
+{
+    const CsvType *type = &key->spec.type;
+    bool unusual;
+
+    if (key->by_functions) {
+        CSV_EACH_ROW (row, rows)
+            key->words[row] =
+                vector->nulls[row]
+                    ? NULL_WORD
+                    : DatumGetUInt32(FunctionCall1Coll(
+                          &key->hash, key->spec.collation,
+                          csv_cell_to_datum(type, csv_vector_cell(vector, row), table->scratch)));
+        key->inexact = true;
+        return;
+    }
+    unusual = CSV_FOR_KIND(type->kind, make_words, vector, rows, key->words, table->scratch);
+    key->collides |= unusual && type->kind <= CSV_KIND_FLOAT;
+    key->inexact = unusual || key->collides;
+}
+
+/* For values whose words are equal. */
+static bool key_equal(const CsvKeyTable *table, CsvKey *key, const CsvVector *vector, size_t row,
+                      CsvCell stored)
+{
+    const CsvType *type = &key->spec.type;
+    CsvCell cell = csv_vector_cell(vector, row);
+
+    if (vector->nulls[row] || stored.extra == CSV_NULL_CELL)
+        return vector->nulls[row] && stored.extra == CSV_NULL_CELL;
+    if (key->by_functions)
+        return DatumGetBool(FunctionCall2Coll(&key->equal, key->spec.collation,
+                                              csv_cell_to_datum(type, cell, table->scratch),
+                                              csv_cell_to_datum(type, stored, table->scratch)));
+    if (type->kind == CSV_KIND_TEXT)
+        return key->words[row] < HASHED || csv_span_equal(csv_significant_text(type->oid, cell),
+                                                          csv_significant_text(type->oid, stored));
+    return type->kind != CSV_KIND_DECIMAL || csv_order_decimals(cell, stored) == 0;
+}
+
+static bool values_equal(const CsvKeyTable *table, const CsvVector *const *vectors, size_t row,
+                         uint32 entry)
+{
+    for (int i = 0; i < table->key_count; i++)
+        if (table->keys[i].inexact &&
+            !key_equal(table, &table->keys[i], vectors[i], row, csv_keys_cells(table, entry)[i]))
+            return false;
+    return true;
+}
+
+static char *add_entry(CsvKeyTable *table, const CsvVector *const *vectors, size_t row, uint32 slot)
+{
+    uint64 *state = (uint64 *) csv_keys_state(table, table->count);
+    uint64 *words = state + table->state_size / sizeof(uint64);
+    CsvCell *cells = csv_keys_cells(table, table->count);
+
+    memset(state, 0, table->state_size);
+    for (int i = 0; i < table->key_count; i++) {
+        const CsvType *type = &table->keys[i].spec.type;
+        CsvCell cell = csv_vector_cell(vectors[i], row);
+
+        if (vectors[i]->nulls[row]) {
+            cell = (CsvCell){.extra = CSV_NULL_CELL};
+        } else if (csv_cell_is_reference(type, cell)) {
+            size_t size = csv_cell_size(type, cell);
+
+            cell.value.text = memcpy(csv_arena_take(&table->values, size), cell.value.text, size);
+            table->value_bytes += MAXALIGN(size);
+        }
+        words[i] = table->keys[i].words[row];
+        cells[i] = cell;
+    }
+    table->slots[slot] = ++table->count;
+    return (char *) state;
+}
+
+CSV_INLINE void probe(CsvKeyTable *table, const CsvVector *const *vectors, CsvRows rows,
+                      bool insert, char **states, const int key_count, const bool inexact)
+{
+    const CsvKeyTable fixed = *table;
+    const uint64 *const first = fixed.keys[0].words;
+    const bool prefetch = fixed.count > PREFETCH_ENTRIES;
+
+    CSV_EACH_ROW (row, rows) {
+        uint64 hash = csv_hash_mix(HASH_SEED, first[row]);
+
+        for (int i = 1; i < key_count; i++)
+            hash = csv_hash_mix(hash, fixed.keys[i].words[row]);
+        fixed.hashes[row_at] = first_slot(hash, fixed.slot_mask);
+        if (prefetch)
+            __builtin_prefetch(&fixed.slots[fixed.hashes[row_at]]);
+    }
+    CSV_EACH_ROW (row, rows) {
+        if (prefetch && row_at + PREFETCH_DISTANCE < row_count) {
+            uint32 ahead = fixed.slots[fixed.hashes[row_at + PREFETCH_DISTANCE]];
+
+            __builtin_prefetch(csv_keys_state(&fixed, ahead - (ahead > 0)) + fixed.state_size);
+        }
+        for (uint32 slot = fixed.hashes[row_at];; slot = (slot + 1) & fixed.slot_mask) {
+            uint32 entry = fixed.slots[slot];
+            const uint64 *words;
+            bool same;
+
+            if (CSV_UNLIKELY(entry-- == 0)) {
+                states[row] = insert ? add_entry(table, vectors, row, slot) : NULL;
+                break;
+            }
+            states[row] = csv_keys_state(&fixed, entry);
+            words = (const uint64 *) (states[row] + fixed.state_size);
+            same = words[0] == first[row];
+            for (int i = 1; i < key_count; i++)
+                same &= words[i] == fixed.keys[i].words[row];
+            if (CSV_LIKELY(same) && (!inexact || values_equal(table, vectors, row, entry)))
+                break;
+        }
+    }
+}
+
+void csv_keys_find(CsvKeyTable *table, const CsvVector *const *vectors, CsvRows rows, bool insert,
+                   char **states)
+{
+    bool inexact = false;
+
+    reserve(table, table->key_count > 0 ? table->count + (insert ? rows.count : 0) + 1 : 1);
+    if (table->key_count == 0) {
+        char *only = table->count > 0 ? table->entries : add_entry(table, vectors, 0, 0);
+
+        CSV_EACH_ROW (row, rows)
+            states[row] = only;
+        return;
+    }
+    for (int i = 0; i < table->key_count; i++) {
+        make_key_words(table, &table->keys[i], vectors[i], rows);
+        inexact |= table->keys[i].inexact;
+    }
+    if (table->key_count == 1 && !inexact)
+        probe(table, vectors, rows, insert, states, 1, false);
+    else if (table->key_count == 2 && !inexact)
+        probe(table, vectors, rows, insert, states, 2, false);
+    else
+        probe(table, vectors, rows, insert, states, table->key_count, inexact);
+}

@@ -1,0 +1,87 @@
+/*
+ * A hash table from tuples of values to fixed-size states, filled a batch at a time. Each value is
+ * reduced to one word, and most words decide equality alone.
+ */
+#ifndef CSV_EXEC_KEYS_H
+#define CSV_EXEC_KEYS_H
+
+#include "fmgr.h"
+
+#include "exec/vector.h"
+
+/* In a stored cell's `extra`. */
+#define CSV_NULL_CELL PG_INT32_MIN
+
+typedef struct CsvKeySpec {
+    CsvType type;
+    Oid collation;
+    Oid equality; /* a hashable operator; unused where the type's kind says how to compare */
+} CsvKeySpec;
+
+typedef struct CsvKey {
+    CsvKeySpec spec;
+    bool by_functions;
+    FmgrInfo hash;
+    FmgrInfo equal;
+    bool collides; /* some value's word is that of NULL */
+    bool inexact;  /* in this batch, equal words may stand for different values */
+    uint64 *words;
+} CsvKey;
+
+typedef struct CsvKeyTable {
+    CsvKey *keys;
+    int key_count;
+    size_t state_size;
+    size_t budget;
+    MemoryContext memory;
+    CsvArena *scratch;
+
+    uint32 count;
+    uint32 capacity;
+    size_t stride;
+    char *entries;  /* for each: its state, then its words */
+    CsvCell *cells; /* for each: the values with which it was first seen */
+    uint32 *slots;  /* an entry's number plus one */
+    uint32 slot_mask;
+    CsvArena values;
+    size_t value_bytes;
+    uint64 *hashes;
+} CsvKeyTable;
+
+/* `scratch` is for what a batch of up to `rows` needs; `budget` is in bytes. */
+CsvKeyTable *csv_keys_create(const CsvKeySpec *specs, int count, size_t state_size, size_t budget,
+                             int rows, CsvArena *scratch);
+
+/*
+ * Sets each row's state, which lasts until the next call. A new one is zeroed if `insert`, and
+ * otherwise NULL.
+ */
+void csv_keys_find(CsvKeyTable *table, const CsvVector *const *vectors, CsvRows rows, bool insert,
+                   char **states);
+
+/* Whether another `rows` entries would pass the budget, of which others have used `extra`. */
+bool csv_keys_full(const CsvKeyTable *table, int rows, size_t extra);
+
+void csv_keys_clear(CsvKeyTable *table);
+
+uint64 csv_keys_hash(const CsvKeyTable *table, uint32 entry);
+
+static inline char *csv_keys_state(const CsvKeyTable *table, uint32 entry)
+{
+    return table->entries + entry * table->stride;
+}
+
+static inline CsvCell *csv_keys_cells(const CsvKeyTable *table, uint32 entry)
+{
+    return table->cells + (size_t) entry * table->key_count;
+}
+
+/* Puts a stored cell into a vector. */
+static inline void csv_vector_set_stored(CsvVector *vector, size_t row, CsvCell cell)
+{
+    csv_vector_set_cell(vector, row, cell);
+    vector->nulls[row] = cell.extra == CSV_NULL_CELL;
+    vector->has_nulls |= cell.extra == CSV_NULL_CELL;
+}
+
+#endif

@@ -1,0 +1,146 @@
+#include "postgres.h"
+
+#include "commands/tablespace.h"
+#include "miscadmin.h"
+#include "utils/memutils.h"
+#include "utils/wait_event.h"
+
+#include "exec/spill.h"
+#include "table/compat.h"
+
+void csv_run_init(CsvRun *run)
+{
+    memset(run, 0, offsetof(CsvRun, held));
+}
+
+CsvSpill *csv_spill_attach(CsvRun *runs, int run_count, int own, SharedFileSet *file_set, int id)
+{
+    CsvSpill *spill = palloc(sizeof *spill);
+
+    *spill = (CsvSpill){runs,     run_count, own, file_set, id, palloc0(run_count * sizeof(File)),
+                        palloc(1)};
+    return spill;
+}
+
+CsvSpill *csv_spill_create(void)
+{
+    CsvRun *run = palloc(sizeof *run);
+
+    csv_run_init(run);
+    return csv_spill_attach(run, 1, 0, NULL, 0);
+}
+
+void csv_spill_close(CsvSpill *spill)
+{
+    for (int i = 0; i < spill->run_count; i++)
+        if (spill->files[i] > 0)
+            FileClose(spill->files[i]);
+    if (!spill->file_set)
+        pfree(spill->runs);
+    pfree(spill->files);
+    pfree(spill->buffer);
+    pfree(spill);
+}
+
+static File file_of(CsvSpill *spill, int writer)
+{
+    File *file = &spill->files[writer];
+    char name[32];
+
+    if (*file > 0)
+        return *file;
+    snprintf(name, sizeof name, "csv%d.%d", spill->id, writer);
+    PrepareTempTablespaces();
+    if (!spill->file_set)
+        *file = OpenTemporaryFile(false);
+    else if (writer == spill->own)
+        *file = csv_file_set_create(spill->file_set, name);
+    else
+        *file = csv_file_set_open(spill->file_set, name);
+    if (*file <= 0)
+        ereport(ERROR, errcode_for_file_access(),
+                errmsg("could not open temporary file \"%s\": %m", name));
+    return *file;
+}
+
+void csv_segment_begin(StringInfo segment)
+{
+    segment->len = sizeof(CsvSegment);
+}
+
+static void write_file(File file, const StringInfo segment, int64 offset)
+{
+    for (int done = 0; done < segment->len;) {
+        int size = (int) FileWrite(file, segment->data + done, segment->len - done, offset + done,
+                                   WAIT_EVENT_BUFFILE_WRITE);
+
+        if (size <= 0)
+            ereport(ERROR, errcode_for_file_access(),
+                    errmsg("could not write to file \"%s\": %m", FilePathName(file)));
+        done += size;
+    }
+}
+
+void csv_spill_write(CsvSpill *spill, int partition, StringInfo segment)
+{
+    CsvRun *run = &spill->runs[spill->own];
+    CsvSegment *last = &run->last[partition];
+
+    if (segment->len == sizeof(CsvSegment))
+        return;
+    memcpy(segment->data, last, sizeof *last);
+    if (run->held_size + segment->len <= CSV_SPILL_HELD) {
+        memcpy(run->held + run->held_size, segment->data, segment->len);
+        *last = (CsvSegment){run->held_size, segment->len, spill->own};
+        run->held_size += segment->len;
+    } else {
+        write_file(file_of(spill, spill->own), segment, run->file_size);
+        *last = (CsvSegment){CSV_SPILL_HELD + run->file_size, segment->len, spill->own};
+        run->file_size += segment->len;
+    }
+    csv_segment_begin(segment);
+}
+
+static void read_bytes(CsvSpill *spill, const CsvSegment *segment, void *out, int size)
+{
+    File file;
+
+    CHECK_FOR_INTERRUPTS();
+    if (segment->offset < CSV_SPILL_HELD) {
+        memcpy(out, spill->runs[segment->writer].held + segment->offset, size);
+        return;
+    }
+    file = file_of(spill, segment->writer);
+    if (FileRead(file, out, size, segment->offset - CSV_SPILL_HELD, WAIT_EVENT_BUFFILE_READ) !=
+        size)
+        ereport(ERROR, errcode_for_file_access(),
+                errmsg("could not read file \"%s\": %m", FilePathName(file)));
+}
+
+List *csv_spill_segments(CsvSpill *spill, int partition)
+{
+    List *segments = NIL;
+
+    for (int writer = 0; writer < spill->run_count; writer++) {
+        for (CsvSegment at = spill->runs[writer].last[partition]; at.size > 0;) {
+            CsvSegment *segment = palloc(sizeof *segment);
+
+            *segment = at;
+            segments = lcons(segment, segments);
+            read_bytes(spill, segment, &at, sizeof at);
+        }
+    }
+    return segments;
+}
+
+CsvSpan csv_spill_read(CsvSpill *spill, const CsvSegment *segment)
+{
+    size_t needed = (size_t) segment->size + CSV_PADDING;
+
+    if (needed > spill->buffer_size) {
+        spill->buffer_size = needed + needed / 4;
+        spill->buffer = repalloc_huge(spill->buffer, spill->buffer_size);
+    }
+    read_bytes(spill, segment, spill->buffer, segment->size);
+    return (CsvSpan){spill->buffer + sizeof *segment, segment->size - (uint32) sizeof *segment};
+}

@@ -1,0 +1,10 @@
+/* Checks the shape and the bytes of every record, whichever columns a query uses. */
+#ifndef CSV_EXEC_STRUCTURE_H
+#define CSV_EXEC_STRUCTURE_H
+
+#include "exec/batch.h"
+
+/* Sets the batch's rows, without blank lines and comments, and flags its bad records. */
+void csv_structure_check(CsvBatch *batch);
+
+#endif

@@ -1,0 +1,335 @@
+#include "postgres.h"
+
+#include <math.h>
+
+#include "miscadmin.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/paths.h"
+#include "optimizer/restrictinfo.h"
+
+#include "exec/topn.h"
+#include "exec/traits.h"
+#include "fdw/callbacks.h"
+#include "fdw/planner.h"
+#include "table/compat.h"
+#include "table/settings.h"
+
+#define PAGES_TO_OPEN_A_FILE 3
+#define DEFAULT_PROGRAM_ROWS 1000
+#define DEFAULT_FIELD_BYTES 10
+
+/* A cheap leakproof clause may run before a security barrier's, as in order_qual_clauses. */
+static Index running_level(const RestrictInfo *clause)
+{
+    return clause->leakproof && clause->eval_cost.per_tuple < 10 * cpu_operator_cost
+               ? 0
+               : clause->security_level;
+}
+
+static bool runs_before(const RestrictInfo *a, const RestrictInfo *b)
+{
+    if (running_level(a) != running_level(b))
+        return running_level(a) < running_level(b);
+    return a->pseudoconstant > b->pseudoconstant || a->eval_cost.per_tuple < b->eval_cost.per_tuple;
+}
+
+static List *order_clauses(PlannerInfo *root, List *clauses)
+{
+    List *ordered = NIL;
+    ListCell *cell;
+
+    foreach (cell, clauses) {
+        int place = list_length(ordered);
+        QualCost cost;
+
+        cost_qual_eval_node(&cost, lfirst(cell), root); /* sets its eval_cost */
+        while (place > 0 && runs_before(lfirst(cell), list_nth(ordered, place - 1)))
+            place--;
+        ordered = list_insert_nth(ordered, place, lfirst(cell));
+    }
+    return ordered;
+}
+
+static bool needs_only_path(const CsvTable *table, RelOptInfo *rel, RestrictInfo *clause)
+{
+    List *columns = csv_columns_of((Node *) clause->clause, rel->relid, table->column_count);
+    ListCell *cell;
+
+    foreach (cell, columns) {
+        CsvColumnSource source = table->columns[lfirst_int(cell)].options->source;
+
+        if (source != CSV_FROM_FILENAME && source != CSV_FROM_PARTITION)
+            return false;
+    }
+    return columns != NIL;
+}
+
+static CsvExpr *describe_clause(const CsvTable *table, const RestrictInfo *clause)
+{
+    CsvEvaluator *evaluator = palloc0(sizeof *evaluator);
+
+    evaluator->table = table;
+    return csv_expr_is_supported((Node *) clause->clause)
+               ? csv_expr_compile(evaluator, clause->clause)
+               : NULL;
+}
+
+/* Whether a clause can run ahead of others without showing or raising anything new. */
+static bool may_overtake(RelOptInfo *rel, RestrictInfo *clause, const CsvExpr *described)
+{
+    return !described->can_fail && restriction_is_securely_promotable(clause, rel);
+}
+
+static void classify_clauses(CsvRelation *relation, RelOptInfo *rel)
+{
+    bool overtakes = false;
+    ListCell *cell;
+
+    relation->all_pushable = csv_pushdown;
+    foreach (cell, csv_pushdown ? relation->clauses : NIL) {
+        RestrictInfo *clause = lfirst(cell);
+        bool supported = csv_expr_is_supported((Node *) clause->clause);
+
+        relation->all_pushable &= supported;
+        if (supported && needs_only_path(relation->table, rel, clause) &&
+            (!overtakes || restriction_is_securely_promotable(clause, rel)))
+            relation->file_filter = lappend(relation->file_filter, clause->clause);
+        else
+            overtakes = true;
+    }
+}
+
+static double estimate_rows(const CsvRelation *relation, const RelOptInfo *rel)
+{
+    const CsvEstimate *estimate = &relation->estimate;
+    double pages = Max(ceil(estimate->bytes / BLCKSZ), 1);
+
+    /* What ANALYZE counted is exact, and scales with the files. Small ones are counted anew. */
+    if (rel->tuples > 0 && rel->pages > 0 && (estimate->rows < 0 || rel->pages > 6))
+        return relation->table->options.program ? rel->tuples : rel->tuples * pages / rel->pages;
+    if (relation->table->options.program)
+        return DEFAULT_PROGRAM_ROWS;
+    return estimate->rows >= 0
+               ? estimate->rows
+               : estimate->bytes / (DEFAULT_FIELD_BYTES * Max(relation->table->column_count, 1));
+}
+
+static void get_rel_size(PlannerInfo *root, RelOptInfo *rel, Oid relid)
+{
+    CsvRelation *relation = rel->fdw_private = palloc0(sizeof *relation);
+
+    relation->table = csv_table_lookup(relid);
+    relation->estimate = csv_estimate(relation->table);
+    relation->clauses = order_clauses(root, rel->baserestrictinfo);
+    classify_clauses(relation, rel);
+    rel->tuples = clamp_row_est(estimate_rows(relation, rel));
+    rel->rows = clamp_row_est(
+        rel->tuples * clauselist_selectivity(root, rel->baserestrictinfo, 0, JOIN_INNER, NULL));
+}
+
+/* A worker cannot run what may be any SQL, or a subtransaction to catch its errors. */
+static bool can_run_in_workers(const CsvRelation *relation, const RelOptInfo *rel)
+{
+    const CsvTable *table = relation->table;
+    List *expressions =
+        list_concat(extract_actual_clauses(relation->clauses, false), rel->reltarget->exprs);
+    List *used = csv_columns_of((Node *) expressions, rel->relid, table->column_count);
+
+    for (int i = 0; i < table->column_count; i++) {
+        bool tolerant = table->options.on_error != CSV_ON_ERROR_STOP;
+
+        if ((tolerant || list_member_int(used, i)) &&
+            csv_column_traits(&table->columns[i]) &
+                (tolerant ? CSV_TRAIT_IMPURE : CSV_TRAIT_RUNS_SQL))
+            return false;
+    }
+    return true;
+}
+
+/*
+ * Even a small table gets a partial path, because only that may go under a Gather: workers that
+ * each listed and read the files for themselves might not see the same rows.
+ */
+static void choose_workers(CsvRelation *relation, RelOptInfo *rel, double pages, double files)
+{
+    int64 option = relation->table->options.parallel_workers;
+    int workers;
+
+    if (!rel->consider_parallel || rel->lateral_relids || option == 0 ||
+        max_parallel_workers_per_gather == 0 || !can_run_in_workers(relation, rel))
+        return;
+    workers = option > 0 ? (int) Min(option, max_parallel_workers_per_gather)
+                         : compute_parallel_worker(rel, pages, -1, max_parallel_workers_per_gather);
+    relation->workers = Max(workers, 1);
+    relation->speedup = relation->workers;
+    if (parallel_leader_participation)
+        relation->speedup += Max(0, 1 - 0.3 * relation->workers);
+    if (workers == 0 || !relation->estimate.can_split)
+        relation->speedup = workers == 0 ? 1 : Max(Min(relation->speedup, files), 1);
+}
+
+static void estimate_costs(PlannerInfo *root, RelOptInfo *rel, CsvRelation *relation)
+{
+    const CsvEstimate *estimate = &relation->estimate;
+    double share = clauselist_selectivity(root, relation->file_filter, 0, JOIN_INNER, NULL);
+    double files = estimate->files * share;
+    /* Decompressing and decoding cost more than parsing does. */
+    double pages = (estimate->text_bytes * (estimate->can_split ? 1 : 3) / BLCKSZ) * share +
+                   files * PAGES_TO_OPEN_A_FILE;
+    double factor = relation->all_pushable ? CSV_BATCH_COST : 1;
+    int columns = list_length(relation->columns);
+
+    relation->read_cost =
+        pages * seq_page_cost +
+        rel->tuples * share *
+            (cpu_operator_cost * CSV_BATCH_COST + 2 * factor * rel->baserestrictcost.per_tuple) +
+        rel->rows * columns * cpu_operator_cost * 2 * CSV_BATCH_COST;
+    choose_workers(relation, rel, pages, files);
+}
+
+CsvPlan csv_plan_draining(const RelOptInfo *rel, CsvPlanMode mode)
+{
+    const CsvRelation *relation = rel->fdw_private;
+    CsvPlan plan = {relation->table->relid, mode, (int) Min(rel->tuples, PG_INT32_MAX),
+                    .file_filter = relation->file_filter};
+    ListCell *cell;
+
+    foreach (cell, relation->clauses)
+        plan.filter = lappend(plan.filter, lfirst_node(RestrictInfo, cell)->clause);
+    return plan;
+}
+
+/* Whether the table's rows go straight to a sort, and from there to a LIMIT. */
+static bool feeds_limited_sort(const PlannerInfo *root, const RelOptInfo *rel)
+{
+    const Query *query = root->parse;
+
+    return bms_equal(root->all_baserels, rel->relids) && query->commandType == CMD_SELECT &&
+           query->limitCount && root->sort_pathkeys != NIL && !query->hasAggs &&
+           !query->groupClause && !query->groupingSets && !root->hasHavingQual &&
+           !query->hasWindowFuncs && !query->distinctClause && !query->hasTargetSRFs &&
+           !query->rowMarks && !contain_volatile_functions((Node *) root->processed_tlist);
+}
+
+static bool plan_top_n(PlannerInfo *root, const RelOptInfo *rel, CsvPlan *plan)
+{
+    const Query *query = root->parse;
+    ListCell *cell;
+
+    if (!((CsvRelation *) rel->fdw_private)->all_pushable || !feeds_limited_sort(root, rel) ||
+        root->limit_tuples > CSV_TOP_N_MAX)
+        return false;
+    *plan = csv_plan_draining(rel, query->limitOption == LIMIT_OPTION_WITH_TIES
+                                       ? CSV_PLAN_TOP_N_WITH_TIES
+                                       : CSV_PLAN_TOP_N);
+    plan->key_clauses = query->sortClause;
+    plan->limits = query->limitOffset ? list_make2(query->limitCount, query->limitOffset)
+                                      : list_make1(query->limitCount);
+    foreach (cell, query->sortClause) {
+        Node *key = get_sortgroupclause_expr(lfirst(cell), root->processed_tlist);
+
+        if (!csv_sort_key_is_supported(key, lfirst(cell)))
+            return false;
+        plan->keys = lappend(plan->keys, key);
+    }
+    return csv_expr_is_supported((Node *) plan->limits);
+}
+
+static ForeignPath *make_path(PlannerInfo *root, RelOptInfo *rel, double rows, double speedup,
+                              List *private)
+{
+    const CsvRelation *relation = rel->fdw_private;
+    Cost startup = rel->baserestrictcost.startup + rel->reltarget->cost.startup;
+    Cost run = relation->read_cost + rows * (cpu_tuple_cost + rel->reltarget->cost.per_tuple);
+
+    return create_foreignscan_path(root, rel, NULL, CSV_PATH_ROWS(clamp_row_est(rows / speedup)),
+                                   startup, startup + run / speedup, NIL, rel->lateral_relids, NULL,
+                                   CSV_PATH_PRIVATE(private));
+}
+
+static void get_paths(PlannerInfo *root, RelOptInfo *rel, Oid relid)
+{
+    CsvRelation *relation = rel->fdw_private;
+    double rows = rel->rows;
+    List *private = NIL;
+    ForeignPath *path;
+    CsvPlan plan;
+
+    relation->columns =
+        csv_columns_of((Node *) rel->reltarget->exprs, rel->relid, relation->table->column_count);
+    estimate_costs(root, rel, relation);
+    if (plan_top_n(root, rel, &plan)) {
+        double limit = root->limit_tuples > 0 ? root->limit_tuples : 100;
+
+        /* So many rows are, when they come, among the best so far. */
+        rows = Min(rows, limit * (1 + log(Max(rows / limit, 1))));
+        private = csv_plan_pack(&plan);
+    }
+    path = make_path(root, rel, rows, 1, private);
+    path->path.parallel_safe = false;
+    add_path(rel, (Path *) path);
+    if (relation->workers == 0)
+        return;
+    path = make_path(root, rel, rows, relation->speedup, private);
+    path->path.parallel_aware = true;
+    path->path.parallel_workers = relation->workers;
+    add_partial_path(rel, (Path *) path);
+}
+
+/* A plain scan may be stopped by a LIMIT, so it takes only the clauses that can run ahead of it. */
+static List *split_clauses(RelOptInfo *rel, List *clauses, CsvPlan *plan)
+{
+    const CsvRelation *relation = rel->fdw_private;
+    List *residual = NIL;
+    ListCell *cell;
+
+    plan->filter = NIL;
+    foreach (cell, clauses) {
+        RestrictInfo *clause = lfirst(cell);
+        CsvExpr *described = NULL;
+
+        if (clause->pseudoconstant)
+            continue;
+        if (csv_pushdown && list_member_ptr(rel->baserestrictinfo, clause))
+            described = describe_clause(relation->table, clause);
+        if (described && !described->by_postgres &&
+            (residual == NIL || may_overtake(rel, clause, described)))
+            plan->filter = lappend(plan->filter, clause->clause);
+        else
+            residual = lappend(residual, clause->clause);
+    }
+    return residual;
+}
+
+static ForeignScan *get_plan(PlannerInfo *root, RelOptInfo *rel, Oid relid, ForeignPath *path,
+                             List *target, List *clauses, Plan *outer)
+{
+    const CsvRelation *relation = rel->fdw_private;
+    List *residual = NIL;
+    CsvPlan plan;
+
+    if (IS_UPPER_REL(rel))
+        return csv_grouping_plan(path, target);
+    plan = path->fdw_private ? csv_plan_unpack(path->fdw_private)
+                             : csv_plan_draining(rel, CSV_PLAN_ROWS);
+    if (plan.mode == CSV_PLAN_ROWS)
+        residual = split_clauses(rel, clauses, &plan);
+    /* `target` may list every column, needed or not. */
+    plan.columns = relation->columns;
+    return csv_plan_make_scan(&plan, rel->relid, target, residual, NIL);
+}
+
+static bool is_parallel_safe(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *entry)
+{
+    return true;
+}
+
+void csv_planner_register(FdwRoutine *routine)
+{
+    routine->GetForeignRelSize = get_rel_size;
+    routine->GetForeignPaths = get_paths;
+    routine->GetForeignPlan = get_plan;
+    routine->IsForeignScanParallelSafe = is_parallel_safe;
+}

@@ -1,0 +1,62 @@
+#include "io/partition.h"
+
+#include "io/names.h"
+
+static int hex_digit(char digit)
+{
+    if (digit >= '0' && digit <= '9')
+        return digit - '0';
+    return (digit | 0x20) >= 'a' && (digit | 0x20) <= 'f' ? (digit | 0x20) - 'a' + 10 : -1;
+}
+
+static CsvSpan percent_decode(const char *at, const char *end, char *out)
+{
+    uint32_t size = 0;
+
+    while (at < end) {
+        if (*at == '%' && end - at >= 3 && hex_digit(at[1]) >= 0 && hex_digit(at[2]) >= 0) {
+            out[size++] = (char) (hex_digit(at[1]) * 16 + hex_digit(at[2]));
+            at += 3;
+        } else {
+            out[size++] = *at++;
+        }
+    }
+    return (CsvSpan){out, size};
+}
+
+bool csv_partition_next(const char **path, char *scratch, CsvPartition *partition)
+{
+    for (const char *slash; (slash = strchr(*path, '/'));) {
+        const char *start = *path;
+        const char *equals = memchr(start, '=', slash - start);
+
+        *path = slash + 1;
+        if (!equals || equals == start)
+            continue;
+        partition->name = percent_decode(start, equals, scratch);
+        partition->value = percent_decode(equals + 1, slash, scratch + partition->name.size);
+        if (csv_span_equal((CsvSpan){equals + 1, (uint32_t) (slash - equals - 1)},
+                           csv_span_of(CSV_NULL_PARTITION)))
+            partition->value = (CsvSpan){NULL, 0};
+        return true;
+    }
+    return false;
+}
+
+bool csv_partition_find(const char *path, CsvSpan name, char *scratch, CsvSpan *value)
+{
+    uint64_t key = csv_name_key(name);
+    CsvPartition partition;
+    bool found = false, exact = false;
+
+    for (const char *at = path; csv_partition_next(&at, scratch + (at - path), &partition);) {
+        bool same = csv_span_equal(partition.name, name);
+
+        if (same || (!exact && key != 0 && csv_name_key(partition.name) == key)) {
+            *value = partition.value;
+            found = true;
+            exact = same;
+        }
+    }
+    return found;
+}

@@ -1,0 +1,47 @@
+/* Finds the files that a name stands for: itself, those under a directory, or a glob's matches. */
+#ifndef CSV_TABLE_WALK_H
+#define CSV_TABLE_WALK_H
+
+#include "nodes/pg_list.h"
+
+#define CSV_MAX_DEPTH 64
+
+typedef enum CsvNameKind {
+    CSV_NAME_MISSING,
+    CSV_NAME_FILE,
+    CSV_NAME_DIRECTORY,
+    CSV_NAME_GLOB
+} CsvNameKind;
+
+typedef struct CsvWalk {
+    /* Set by the caller: */
+    const char *root; /* see csv_access_root */
+    const char *name;
+    bool hide_paths; /* errors give only `name` */
+    bool sample;     /* for estimates: enter a few of each level's directories, and raise nothing */
+
+    CsvNameKind kind;
+    List *paths;       /* in byte order, without repeats */
+    double file_count; /* in all; an estimate where it samples */
+} CsvWalk;
+
+/* Leaves errno set where the kind is CSV_NAME_MISSING. */
+void csv_walk(CsvWalk *walk);
+
+typedef struct CsvEntry {
+    const char *name;
+    bool is_directory;
+} CsvEntry;
+
+/* The CsvEntries of one directory, hidden ones too, in byte order. NIL if it is gone. */
+List *csv_walk_entries(const CsvWalk *walk, const char *directory);
+
+/* Whether walks and wildcards skip the name, as Hadoop does. */
+static inline bool csv_name_is_hidden(const char *name)
+{
+    return name[0] == '.' || name[0] == '_';
+}
+
+char *csv_path_join(const char *directory, const char *name);
+
+#endif
