@@ -7,7 +7,7 @@ PLAIN_SOURCES = $(wildcard parser/*.c io/*.c infer/*.c)
 SERVER_SOURCES = csv_fdw.c $(wildcard table/*.c exec/*.c fdw/*.c)
 OBJS = $(SERVER_SOURCES:.c=.o) $(PLAIN_SOURCES:.c=.o)
 CODEC_LIBS = -lisal -lzstd -lbz2
-SHLIB_LINK = $(CODEC_LIBS) -lm
+SHLIB_LINK = -Wl,-Bsymbolic $(CODEC_LIBS) -lm
 
 REGRESS = $(basename $(notdir $(sort $(wildcard sql/*.sql))))
 REGRESS_OPTS = --load-extension=csv_fdw --encoding=UTF8 --no-locale
@@ -26,9 +26,8 @@ ifeq ($(shell command -v $(firstword $(CC))),)
 override CC = gcc
 endif
 override CFLAGS := $(filter-out -Wmissing-variable-declarations -march=% -mtune=%,$(CFLAGS)) \
-	-Wno-declaration-after-statement -fvisibility=hidden -fno-plt -ffp-contract=off -MMD -MP
-EXPORTS = '-DPGDLLEXPORT=__attribute__((visibility("default")))'
-override CPPFLAGS += $(EXPORTS) -idirafter build/include
+	-Wno-declaration-after-statement -fno-semantic-interposition -fno-plt -ffp-contract=off -MMD -MP
+override CPPFLAGS += -idirafter build/include
 
 $(PLAIN_SOURCES:.c=.o): override CPPFLAGS = -I. -D_GNU_SOURCE
 

@@ -27,5 +27,7 @@ Datum csv_fdw_handler(PG_FUNCTION_ARGS)
     csv_parallel_register(routine);
     csv_explain_register(routine);
     csv_analyze_register(routine);
+    csv_import_register(routine);
+    csv_modify_register(routine);
     PG_RETURN_POINTER(routine);
 }

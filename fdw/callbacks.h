@@ -10,6 +10,8 @@ void csv_scan_register(FdwRoutine *routine);
 void csv_parallel_register(FdwRoutine *routine);
 void csv_explain_register(FdwRoutine *routine);
 void csv_analyze_register(FdwRoutine *routine);
+void csv_import_register(FdwRoutine *routine);
+void csv_modify_register(FdwRoutine *routine);
 
 bool csv_routine_is_ours(const FdwRoutine *routine);
 
