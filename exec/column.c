@@ -46,7 +46,7 @@ CsvColumnReader *csv_column_reader_create(const CsvColumn *column, CsvBatch *bat
                                .spelling = &reader->fast_path,
                                .type = type,
                                .traits = csv_column_traits(column),
-                               .date_format = date_format,
+                               .date_format = date_format ? csv_strict_template(date_format) : NULL,
                                .memory = CurrentMemoryContext};
     if (column->default_value) {
         reader->default_value = ExecInitExpr(column->default_value, NULL);

@@ -100,20 +100,38 @@ static char *in_database_encoding(CsvInput *input, CsvSpan text)
     return converted;
 }
 
-/* Strict parsing takes few separators unless they are quoted. */
-static text *strict_template(const char *format)
+/* The size of the template pattern or separator at `at`, or 0. */
+static int pattern_size(const char *at)
+{
+    static const char *const patterns[] = {
+        "MONTH", "SSSSS", "Y,YYY", "A.D.", "A.M.", "B.C.", "P.M.", "HH12", "HH24", "IDDD", "IYYY",
+        "SSSS",  "YYYY",  "DAY",   "DDD",  "FF1",  "FF2",  "FF3",  "FF4",  "FF5",  "FF6",  "IYY",
+        "MON",   "TZH",   "TZM",   "YYY",  "AD",   "AM",   "BC",   "CC",   "DD",   "DY",   "FM",
+        "FX",    "HH",    "ID",    "IW",   "IY",   "MI",   "MM",   "MS",   "OF",   "PM",   "RM",
+        "SS",    "TZ",    "US",    "WW",   "YY",   "D",    "I",    "J",    "Q",    "W",    "Y"};
+
+    for (size_t i = 0; i < lengthof(patterns); i++)
+        if (pg_strncasecmp(at, patterns[i], strlen(patterns[i])) == 0)
+            return (int) strlen(patterns[i]);
+    /* The ordinal suffix, unless it is the T of DDTHH24. */
+    if (pg_strncasecmp(at, "TH", 2) == 0 && (at[2] | 0x20) != 'h')
+        return 2;
+    return strchr("-./,':; \"", *at) != NULL;
+}
+
+/* Strict parsing wants all other text in quotes. */
+text *csv_strict_template(const char *format)
 {
     StringInfoData out;
     bool quoted = false;
 
     initStringInfo(&out);
     for (const char *at = format; *at;) {
-        int size = pg_encoding_mblen_bounded(GetDatabaseEncoding(), at);
-        bool plain =
-            !IS_HIGHBIT_SET(*at) && (isalnum((unsigned char) *at) || strchr("-./,':; \"\\", *at));
+        int pattern = quoted ? 0 : pattern_size(at);
+        int size = pattern > 0 ? pattern : pg_encoding_mblen_bounded(GetDatabaseEncoding(), at);
 
+        appendStringInfo(&out, pattern > 0 || quoted ? "%.*s" : "\"%.*s\"", size, at);
         quoted ^= *at == '"';
-        appendStringInfo(&out, plain || quoted ? "%.*s" : "\"%.*s\"", size, at);
         at += size;
     }
     return cstring_to_text(out.data);
@@ -130,8 +148,7 @@ static char *respell_as_iso(CsvInput *input, const char *value)
 
     input->hint = "Check option \"date_format\".";
     parsed = parse_datetime(cstring_to_text_with_len(bare.data, (int) bare.size),
-                            strict_template(input->date_format), C_COLLATION_OID, true, &type,
-                            &typmod, &zone, NULL);
+                            input->date_format, C_COLLATION_OID, true, &type, &typmod, &zone, NULL);
     input->hint = NULL;
     return JsonEncodeDateTime(NULL, parsed, type, &zone);
 }

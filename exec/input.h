@@ -12,7 +12,7 @@ typedef struct CsvInput {
     const CsvFastPath *spelling;
     Oid type; /* the base type */
     unsigned traits;
-    const char *date_format;
+    text *date_format; /* from csv_strict_template, or NULL */
     FmgrInfo function; /* looked up when first called */
     Oid parameter;
     MemoryContext memory;
@@ -35,6 +35,8 @@ typedef struct CsvSessionSettings {
 /* Gives those settings fixed values. The caller must restore them, on error too. */
 CsvSessionSettings csv_settings_pin(unsigned traits);
 void csv_settings_restore(const CsvSessionSettings *settings);
+
+text *csv_strict_template(const char *format);
 
 /* Takes valid UTF-8, with the settings pinned. Raises on a bad value. */
 Datum csv_input_call(CsvInput *input, CsvSpan text);

@@ -32,11 +32,9 @@ static bool fits_in_dialect(const CsvBatch *batch, int row, const CsvDialect *di
     return record.kind == CSV_RECORD_FIELDS && record.fields == batch->source->layout.width;
 }
 
-/* The option under which the record would have the right number of fields, if there is one. */
-static const char *dialect_hint(const CsvBatch *batch, int row)
+static const char *other_delimiter_hint(const CsvBatch *batch, int row)
 {
-    const CsvDialect *own = &batch->source->reader.dialect;
-    CsvDialect other = *own;
+    CsvDialect other = batch->source->reader.dialect;
 
     for (const char *byte = csv_usual_delimiters; *byte && batch->source->layout.width > 1;
          byte++) {
@@ -45,7 +43,19 @@ static const char *dialect_hint(const CsvBatch *batch, int row)
             return *byte == '\t' ? "The record has tabs: set option \"delimiter\" to E'\\t'."
                                  : psprintf("Set option \"delimiter\" to '%c'.", *byte);
     }
-    other = *own;
+    return NULL;
+}
+
+/* The option under which the record would have the right number of fields, if there is one. */
+static const char *dialect_hint(const CsvBatch *batch, int row)
+{
+    const CsvDialect *own = &batch->source->reader.dialect;
+    const char *hint = other_delimiter_hint(batch, row);
+    CsvSpan record = csv_batch_record(batch, row);
+    CsvDialect other = *own;
+
+    if (hint)
+        return hint;
     other.escape = '\\';
     if (fits_in_dialect(batch, row, &other))
         return "A backslash stands before a quote: set option \"escape\" to '\\'.";
@@ -55,7 +65,7 @@ static const char *dialect_hint(const CsvBatch *batch, int row)
                "\"escape_unquoted\" to 'true'.";
     other = *own;
     other.quote = '\'';
-    if (fits_in_dialect(batch, row, &other))
+    if (memchr(record.data, '\'', record.size) && fits_in_dialect(batch, row, &other))
         return "Set option \"quote\" to ''''.";
     return NULL;
 }
@@ -94,7 +104,7 @@ static CsvFlaw describe_broken(const CsvBatch *batch, int row)
     CsvFlaw flaw = {
         csv_problem_broken_quote(source, source->reader.index.starts[batch->first + row], &record),
         record.broken_at, true};
-    const char *hint = csv_batch_stops(batch) ? dialect_hint(batch, row) : NULL;
+    const char *hint = csv_batch_stops(batch) ? other_delimiter_hint(batch, row) : NULL;
 
     flaw.problem.column = column_of_field(source, record.broken_field);
     flaw.problem.hint = hint ? hint : flaw.problem.hint;

@@ -6,6 +6,7 @@
 #include "miscadmin.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
@@ -51,12 +52,16 @@ static ReturnSetInfo *begin_result(FunctionCallInfo fcinfo)
 
 static CsvTable *open_whole_table(Oid relid)
 {
-    Relation relation = table_open(relid, AccessShareLock);
     AclResult right = pg_class_aclcheck(relid, GetUserId(), ACL_SELECT);
+    Relation relation;
     CsvTable *table;
 
     if (right != ACLCHECK_OK)
-        aclcheck_error(right, OBJECT_FOREIGN_TABLE, RelationGetRelationName(relation));
+        aclcheck_error(right, OBJECT_FOREIGN_TABLE, get_rel_name(relid));
+    relation = try_table_open(relid, AccessShareLock);
+    if (!relation)
+        ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+                errmsg("relation with OID %u does not exist", relid));
     if (relation->rd_rel->relkind != RELKIND_FOREIGN_TABLE ||
         !csv_routine_is_ours(GetFdwRoutineForRelation(relation, false)))
         ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),

@@ -172,7 +172,8 @@ static bool take_pattern(const char **source, Pattern *pattern)
         }
     }
     *pattern = LITERAL;
-    return strchr("-./,:; ", *(*source)++) != NULL;
+    /* The T of DDTHH24 is taken as it is meant. */
+    return strncmp(*source, "THH", 3) == 0 ? *(*source)++ : strchr("-./,:; ", *(*source)++) != NULL;
 }
 
 bool csv_template_compile(const char *source, CsvTemplate *compiled)

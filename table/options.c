@@ -298,6 +298,8 @@ void csv_options_apply(CsvOptions *options, List *list, CsvScope scope)
         option->parse(option, defGetString(given), (char *) options + option->offset);
         if (option->offset == AT(encoding))
             options->encoding_scope = scope;
+        if (option->offset == AT(reject_limit))
+            options->reject_limit_scope = scope;
         if (option->offset == AT(writable))
             options->writable_scope = scope;
     }
@@ -348,6 +350,9 @@ void csv_options_check(const CsvOptions *options, bool complete)
     conflict_if(
         same(or_default(options->decimal_separator, ".", complete), options->thousands_separator),
         "options \"decimal_separator\" and \"thousands_separator\" must be different");
+    conflict_if(complete && options->reject_limit_scope == TABLE &&
+                    options->on_error == CSV_ON_ERROR_STOP,
+                "option \"reject_limit\" needs \"on_error\" to be 'ignore' or 'set_null'");
     conflict_if(complete && options->escape_unquoted &&
                     csv_options_dialect(options).escape == CSV_NO_BYTE,
                 "option \"escape_unquoted\" needs an \"escape\" other than the quote");

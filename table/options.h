@@ -87,6 +87,7 @@ typedef struct CsvOptions {
 
     int on_error; /* CsvOnError */
     int64 reject_limit;
+    CsvScope reject_limit_scope;
     int log_verbosity; /* CsvVerbosity */
     int64 max_record_size;
 
