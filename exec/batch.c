@@ -3,8 +3,8 @@
 #include "exec/batch.h"
 #include "exec/structure.h"
 
-/* Locating one value costs about as much as flattening this many separators. */
-#define SEPARATORS_PER_LOCATE 9
+/* Flattening a block pays once this many values are wanted from it. */
+#define LOCATES_PER_BLOCK 1.5
 
 #define MAX_FLATTENED (512 * 1024)
 
@@ -15,8 +15,7 @@ void csv_batch_init(CsvBatch *batch, CsvSource *source, int capacity)
         .capacity = capacity,
         .rows = csv_rows_make(capacity),
         .flaws = palloc0(capacity * sizeof(CsvFlaw *)),
-        .befores = palloc(capacity * sizeof(uint32)),
-        .ends = palloc(capacity * sizeof(uint32)),
+
         .scratch = palloc(capacity * sizeof(uint16)),
     };
     csv_arena_init(&batch->arena);
@@ -37,7 +36,7 @@ void csv_batch_reset(CsvBatch *batch)
 void csv_batch_load(CsvBatch *batch, uint32 first)
 {
     /* The last batch is the best guide to how many values this one will need. */
-    batch->located_before = batch->size > 0 ? batch->located / batch->size : 0;
+    batch->located_before = batch->size > 0 ? (double) batch->located / batch->size : 0;
     batch->located = 0;
     csv_batch_reset(batch);
     batch->first = first;
@@ -97,6 +96,17 @@ CsvProblem csv_batch_problem(const CsvBatch *batch, int row)
     return problem;
 }
 
+/* Positions have 16 bits, and are counted from the record's start. */
+static bool has_long_record(const CsvBatch *batch)
+{
+    const uint32 *starts = batch->source->reader.index.starts + batch->first;
+    uint32 sizes = 0;
+
+    for (int row = 0, size = batch->size; row < size; row += 8)
+        sizes |= starts[Min(row + 8, size)] - starts[row];
+    return sizes > PG_UINT16_MAX;
+}
+
 /* Lists the position of every separator in the batch, if enough of them will be wanted. */
 static void flatten_if_cheaper(CsvBatch *batch, int wanted)
 {
@@ -105,17 +115,18 @@ static void flatten_if_cheaper(CsvBatch *batch, int wanted)
     uint32 first = index->starts[batch->first] / CSV_BLOCK;
     uint32 last = index->ends[batch->first + batch->size - 1] / CSV_BLOCK;
     uint32 count = index->block_ranks[last + 1] - index->block_ranks[first];
-    uint32 expected = Max(batch->located + wanted, batch->located_before * batch->size);
+    double expected = Max(wanted, batch->located_before * batch->size - batch->located);
 
-    if (count > MAX_FLATTENED || count + 2 * (last - first) > expected * SEPARATORS_PER_LOCATE)
+    if (count > MAX_FLATTENED || (last - first) * LOCATES_PER_BLOCK > expected ||
+        has_long_record(batch))
         return;
-    count += 2 * CSV_BLOCK;
+    count += 8;
     if (count > batch->position_capacity) {
         if (batch->positions)
             pfree(batch->positions);
         batch->position_capacity = count + count / 4;
         batch->positions =
-            MemoryContextAlloc(batch->source->memory, batch->position_capacity * sizeof(uint32));
+            MemoryContextAlloc(batch->source->memory, batch->position_capacity * sizeof(uint16));
     }
     reader->kernel->flatten(index, first, last, batch->positions);
     batch->position_base = index->block_ranks[first];
@@ -137,50 +148,27 @@ static CsvRows rows_with_field(CsvBatch *batch, uint32 field, CsvRows rows, CsvV
     return present;
 }
 
-CSV_INLINE bool point_at_fields(const CsvBatch *batch, uint32 field, CsvRows rows, CsvVector vector,
-                                const bool flattened, const bool first_field)
-{
-    const CsvReader *reader = &batch->source->reader;
-    const char *data = reader->text.data;
-    const uint32 *starts = reader->index.starts + batch->first;
-    const uint32 *ranks = reader->index.ranks + batch->first;
-    const uint32 *positions = batch->positions;
-    const uint32 *befores = batch->befores, *ends = batch->ends;
-    const uint32 delimiter_size = reader->dialect.delimiter.size;
-    const uint32 shift = field - batch->position_base;
-    uint32 empty = 0;
-
-    CSV_EACH_ROW (row, rows) {
-        const uint32 *end = flattened ? &positions[ranks[row] + shift] : &ends[row_at];
-        uint32 start =
-            first_field ? starts[row] : (flattened ? end[-1] : befores[row_at]) + delimiter_size;
-        uint32 size = *end - start;
-
-        vector.values[row].text = data + start;
-        vector.extras[row] = (int32) size;
-        empty |= size - 1;
-    }
-    return empty >> 31;
-}
-
 bool csv_batch_locate(CsvBatch *batch, uint32 field, CsvRows rows, CsvVector *vector)
 {
-    const CsvReader *reader = &batch->source->reader;
-    bool empty;
+    const CsvSource *source = batch->source;
+    const CsvReader *reader = &source->reader;
+    CsvFieldSearch search = {.dialect = &reader->dialect,
+                             .data = reader->text.data,
+                             .first = batch->first,
+                             .field = field,
+                             .width =
+                                 batch->ragged ? 0 : source->layout.width + source->layout.surplus,
+                             .texts = &vector->values->text,
+                             .sizes = vector->extras};
 
     if (batch->ragged)
         rows = rows_with_field(batch, field, rows, vector);
-    if (!batch->flattened)
+    if (!batch->flattened && field > 0)
         flatten_if_cheaper(batch, rows.count);
-    batch->located += rows.count;
-    if (batch->flattened) {
-        empty = field == 0 ? point_at_fields(batch, field, rows, *vector, true, true)
-                           : point_at_fields(batch, field, rows, *vector, true, false);
-    } else {
-        reader->kernel->locate(&reader->index, reader->index.starts + batch->first, rows.ids,
-                               rows.count, field, batch->befores, batch->ends);
-        empty = field == 0 ? point_at_fields(batch, field, rows, *vector, false, true)
-                           : point_at_fields(batch, field, rows, *vector, false, false);
-    }
-    return empty || batch->ragged;
+    batch->located += field > 0 ? rows.count : 0;
+    search.records = rows.ids;
+    search.count = rows.count;
+    search.positions = batch->flattened ? batch->positions : NULL;
+    search.first_rank = batch->position_base;
+    return reader->kernel->locate(&reader->index, &search) || batch->ragged;
 }

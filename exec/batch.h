@@ -21,7 +21,7 @@ typedef struct CsvBatch {
     uint32 first; /* in the reader's index */
     int size;
     CsvRows rows; /* those still wanted; the list only shrinks */
-    bool ragged;  /* some rows lack fields */
+    bool ragged;  /* some rows have fewer or more fields than the others */
     bool has_bad_bytes;
 
     CsvFlaw **flaws; /* by row */
@@ -29,14 +29,13 @@ typedef struct CsvBatch {
     int stop_row; /* the first row with a flaw that stops the scan, or `capacity` */
 
     /* For csv_batch_locate: */
-    uint32 *positions;
+    uint16 *positions;
     uint32 position_capacity;
     uint32 position_base;
     bool flattened;
     uint32 located;
-    uint32 located_before;
-    uint32 *befores;
-    uint32 *ends;
+    double located_before; /* for each row */
+
     uint16 *scratch;
 } CsvBatch;
 
@@ -56,7 +55,7 @@ void csv_batch_drop_flawed(const CsvBatch *batch, CsvRows *rows);
 
 /*
  * Points each row of the vector at one field as it is written, and makes NULL those that lack it.
- * Returns whether any field may be empty or missing.
+ * Returns whether any field may be empty, missing or quoted.
  */
 bool csv_batch_locate(CsvBatch *batch, uint32 field, CsvRows rows, CsvVector *vector);
 

@@ -159,14 +159,14 @@ static CsvRows read_fields(CsvColumnReader *reader, CsvRows rows)
     const CsvReader *file = &batch->source->reader;
     const CsvOptions *options = reader->column->options;
     int32 field = batch->source->layout.fields[reader->column->slot];
-    bool some_empty;
+    bool unusual;
 
     if (field == CSV_NO_FIELD) {
         CSV_EACH_ROW (row, rows)
             csv_vector_set_null(&reader->vector, row);
         return (CsvRows){rows.ids, 0};
     }
-    some_empty = csv_batch_locate(batch, field, rows, &reader->vector);
+    unusual = csv_batch_locate(batch, field, rows, &reader->vector);
     reader->fast_path.ascii = !(file->index.saw & CSV_SAW_NON_ASCII);
     if (batch->ragged)
         rows = csv_rows_not_null(&reader->vector, rows, reader->filled.ids);
@@ -174,7 +174,7 @@ static CsvRows read_fields(CsvColumnReader *reader, CsvRows rows)
         reader->null_marker.size > 0 || reader->default_marker.data || options->force_null ||
         options->force_not_null)
         return read_any_fields(reader, rows);
-    return some_empty || file->index.saw & CSV_SAW_QUOTES ? read_simple_fields(reader, rows) : rows;
+    return unusual ? read_simple_fields(reader, rows) : rows;
 }
 
 static CsvRows read_lines(CsvColumnReader *reader, CsvRows rows)

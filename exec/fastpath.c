@@ -118,16 +118,75 @@ CSV_INLINE bool parse_grouped(const CsvFastPath *path, Oid type, CsvSpan text, C
 }
 CONVERTER(grouped)
 
-/* Those without a separator, often most of them, need no copy. */
+/* What a column's values in one short form have to be multiplied by, and to stay under. */
+typedef struct ShortRule {
+    CsvShortForm form;
+    int64 factor;
+    uint64 limit;
+    int32 scale;
+} ShortRule;
+
+/* False unless the first few texts share a short form. */
+static bool guess_short_rule(const CsvFastPath *path, const CsvVector *vector, CsvRows rows,
+                             ShortRule *rule)
+{
+    int32 scale = -1, precision = (path->typmod - VARHDRSZ) >> 16;
+
+    for (int i = 0; i < Min(rows.count, 4); i++) {
+        CsvSpan text = csv_vector_text(vector, rows.ids[i]);
+        CsvDecimal decimal;
+
+        if (text.size > 9 || !csv_decimal_parse(text, path->point, &decimal) ||
+            (i > 0 && decimal.scale != scale))
+            return false;
+        scale = decimal.scale;
+    }
+    if (scale < 0 || scale > 7)
+        return false;
+    *rule = (ShortRule){csv_short_form(scale, path->point), 1, csv_integer_max(vector->type.oid),
+                        scale};
+    if (vector->type.kind == CSV_KIND_INTEGER || path->typmod < VARHDRSZ)
+        return vector->type.kind == CSV_KIND_DECIMAL || scale == 0;
+    rule->scale = (path->typmod - VARHDRSZ) & 0xFFFF;
+    if (rule->scale < scale || rule->scale > Min(scale + 10, precision))
+        return false;
+    rule->factor = csv_powers_of_ten[rule->scale - scale];
+    rule->limit = csv_powers_of_ten[Min(precision - (rule->scale - scale), CSV_DECIMAL_DIGITS)];
+    return true;
+}
+
+CSV_INLINE CsvRows convert_short(ShortRule rule, CsvVector column, CsvRows rows, uint16 *declined,
+                                 const bool has_point)
+{
+    uint16 *out = declined;
+
+    CSV_EACH_ROW (row, rows) {
+        CsvSpan text = csv_vector_text(&column, row);
+        uint64 negative = text.data[0] == '-', digits;
+
+        if (CSV_LIKELY(csv_short_parse(text, negative, rule.form, has_point, &digits) &&
+                       digits < rule.limit)) {
+            column.values[row].integer = (int64) ((digits * rule.factor ^ -negative) + negative);
+            column.extras[row] = rule.scale;
+        } else {
+            *out++ = row;
+        }
+    }
+    return (CsvRows){declined, (int) (out - declined)};
+}
+
+/* Each step takes what the narrower ones before it left. */
 static CsvRows convert_number(const CsvFastPath *path, CsvVector *vector, CsvRows rows,
                               uint16 *declined)
 {
-    if (vector->type.kind == CSV_KIND_INTEGER)
-        rows = convert_integer(path, vector, rows, declined);
-    else if (vector->type.kind == CSV_KIND_FLOAT)
-        rows = convert_float(path, vector, rows, declined);
-    else
-        rows = convert_decimal(path, vector, rows, declined);
+    static CsvRows (*const by_kind[])(const CsvFastPath *, CsvVector *, CsvRows,
+                                      uint16 *) = {convert_integer, convert_float, convert_decimal};
+    ShortRule rule;
+
+    if (vector->type.kind != CSV_KIND_FLOAT && guess_short_rule(path, vector, rows, &rule))
+        rows = rule.form.scale > 0 ? convert_short(rule, *vector, rows, declined, true)
+                                   : convert_short(rule, *vector, rows, declined, false);
+    rows = by_kind[vector->type.kind](path, vector, rows, declined);
     return path->thousands.size > 0 ? convert_grouped(path, vector, rows, declined) : rows;
 }
 

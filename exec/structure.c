@@ -141,14 +141,16 @@ static bool width_is_allowed(CsvBatch *batch, CsvSpan record, uint32 fields)
 {
     const CsvSource *source = batch->source;
     const CsvLayout *layout = &source->layout;
+    const CsvOptions *options = &source->table->options;
     uint32 expected = layout->width + layout->surplus;
+    bool allowed;
 
     if (fields == expected)
         return !layout->surplus || ends_in_delimiter(&source->reader.dialect, record);
-    if (fields > expected)
-        return source->table->options.long_rows_truncate || layout->width == 0;
-    batch->ragged = true;
-    return source->table->options.short_rows_null;
+    allowed = fields > expected ? options->long_rows_truncate || layout->width == 0
+                                : options->short_rows_null;
+    batch->ragged |= allowed;
+    return allowed;
 }
 
 /* Whether the record is a row or a bad record, rather than a line to skip. */

@@ -10,6 +10,15 @@ const CsvKernel *const csv_kernels[] = {
 #endif
     &csv_kernel_portable, NULL};
 
+CsvPlaces csv_bit_places[256];
+
+__attribute__((constructor)) static void list_bit_places(void)
+{
+    for (int byte = 0; byte < 256; byte++)
+        for (int bits = byte, count = 0; bits; bits &= bits - 1)
+            csv_bit_places[byte][count++] = (uint16_t) __builtin_ctz(bits);
+}
+
 const CsvKernel *csv_kernel_best(void)
 {
     const CsvKernel *const *kernel = csv_kernels;

@@ -13,8 +13,8 @@
 #define CSV_BLOCK 64
 
 /* A kernel looks at its limits once a slice, and needs room for a record in each of its bytes. */
-#define CSV_SLICE 1024
-#define CSV_INDEX_SPARE (CSV_SLICE + 8)
+#define CSV_SLICE 2048
+#define CSV_INDEX_SPARE (CSV_SLICE + 2 * CSV_BLOCK)
 
 /* What the text may hold. Each that is absent lets a later step take a short cut. */
 enum {
@@ -38,6 +38,23 @@ typedef struct CsvIndex {
     unsigned saw;
 } CsvIndex;
 
+/* One field of some records, each of which has it. */
+typedef struct CsvFieldSearch {
+    const CsvDialect *dialect;
+    const char *data;
+    uint32_t first;          /* the record from which the others are counted */
+    const uint16_t *records; /* those to look in */
+    int count;
+    uint32_t field;
+    uint32_t width; /* the fields in each of them, or 0 if that varies */
+    /* If the records are flattened and under 64 kB each: the result, and its first rank. */
+    const uint16_t *positions;
+    uint32_t first_rank;
+    /* The fields as they are written, indexed like the records: */
+    const char **texts;
+    int32_t *sizes;
+} CsvFieldSearch;
+
 /* The routines that are compiled once for each instruction set. */
 typedef struct CsvKernel {
     const char *name;
@@ -50,15 +67,11 @@ typedef struct CsvKernel {
     bool (*split)(CsvIndex *index, const CsvDialect *dialect, const CsvText *text, uint32_t stop);
     /* Sets the starts and ranks that follow the records from `first` on. */
     void (*rank)(CsvIndex *index, const CsvText *text, uint32_t first);
-    /* Writes the position of each separator in blocks first to last, and up to CSV_BLOCK + 4 more.
+    /* Writes the low 16 bits of each separator's position in some blocks, and up to 8 more values.
      */
-    void (*flatten)(const CsvIndex *index, uint32_t first, uint32_t last, uint32_t *positions);
-    /*
-     * Finds one field in some records, which must have it, without flattening. For each it writes
-     * the separator before the field, unless it is the first, and the one that ends it.
-     */
-    void (*locate)(const CsvIndex *index, const uint32_t *starts, const uint16_t *records,
-                   int count, uint32_t field, uint32_t *befores, uint32_t *ends);
+    void (*flatten)(const CsvIndex *index, uint32_t first, uint32_t last, uint16_t *positions);
+    /* Returns whether any of the fields that it found is empty or begins with a quote. */
+    bool (*locate)(const CsvIndex *index, const CsvFieldSearch *search);
 
     /* Counts physical lines ended in a text. */
     uint32_t (*count_lines)(const char *data, uint32_t size, CsvLineEnd line_end);

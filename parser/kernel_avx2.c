@@ -5,8 +5,9 @@
 
 #define KERNEL csv_kernel_avx2
 #define KERNEL_NAME "avx2"
-#define KERNEL_TARGET __attribute__((target("avx2,bmi,bmi2,popcnt,pclmul")))
+#define KERNEL_TARGET __attribute__((target("avx2,bmi,bmi2,lzcnt,popcnt,pclmul")))
 #define KERNEL_LOWEST_BIT _tzcnt_u64
+#define KERNEL_LEAST(a, b) _mm256_min_epi8((__m256i) (a), (__m256i) (b))
 #define VECTOR_SIZE 32
 
 static bool supported(void)

@@ -5,8 +5,9 @@
 
 #define KERNEL csv_kernel_avx512
 #define KERNEL_NAME "avx512"
-#define KERNEL_TARGET __attribute__((target("avx512f,avx512bw,bmi,bmi2,popcnt,pclmul")))
+#define KERNEL_TARGET __attribute__((target("avx512f,avx512bw,bmi,bmi2,lzcnt,popcnt,pclmul")))
 #define KERNEL_LOWEST_BIT _tzcnt_u64
+#define KERNEL_LEAST(a, b) _mm512_min_epi8((__m512i) (a), (__m512i) (b))
 #define VECTOR_SIZE 64
 
 static bool supported(void)

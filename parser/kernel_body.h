@@ -7,6 +7,8 @@
  *   supported()           whether this CPU has the instruction set
  *   equal(at, byte)       a bit for each of 64 bytes that equals `byte`
  *   prefix_xor(bits)      the running parity of the bits
+ *
+ * It may also define KERNEL_LEAST and KERNEL_LOWEST_BIT, where one instruction does those jobs.
  */
 #define KERNEL_INLINE KERNEL_TARGET CSV_INLINE
 #define KERNEL_FUNCTION KERNEL_TARGET static
@@ -34,15 +36,29 @@ KERNEL_INLINE bool any_set(Vector vector)
     return all != 0;
 }
 
-/* Sets the lanes in which a block holds NUL or a byte above ASCII. */
-KERNEL_INLINE Vector non_ascii(const char *block)
+KERNEL_INLINE Vector least(Vector a, Vector b)
 {
-    Vector found = {0};
+#ifdef KERNEL_LEAST
+    return (Vector) KERNEL_LEAST(a, b);
+#else
+    return b ^ ((a ^ b) & (b > a));
+#endif
+}
+
+KERNEL_INLINE Vector least_of_block(const char *block)
+{
+    Vector lowest = load(block);
 
     UNROLLED
-    for (int i = 0; i < CSV_BLOCK; i += VECTOR_SIZE)
-        found |= load(block + i) < 1;
-    return found;
+    for (int i = VECTOR_SIZE; i < CSV_BLOCK; i += VECTOR_SIZE)
+        lowest = least(lowest, load(block + i));
+    return lowest;
+}
+
+/* As signed numbers, NUL and the bytes above ASCII are the ones below 1. */
+KERNEL_INLINE bool any_below_one(Vector bytes)
+{
+    return any_set(bytes < 1);
 }
 
 KERNEL_INLINE uint32_t count_bits(uint64_t bits)

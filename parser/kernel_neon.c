@@ -6,6 +6,7 @@
 #define KERNEL csv_kernel_neon
 #define KERNEL_NAME "neon"
 #define KERNEL_TARGET
+#define KERNEL_LEAST(a, b) vminq_s8((int8x16_t) (a), (int8x16_t) (b))
 #define VECTOR_SIZE 16
 
 static bool supported(void)

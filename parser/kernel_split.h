@@ -1,20 +1,31 @@
 /* Part of kernel_body.h: finds the separators of 64 bytes at a time. Bit 0 is the first byte. */
 
+/* What a loop has to allow for. Each combination that is used compiles to a loop of its own. */
+enum {
+    WITH_QUOTES = 1,
+    WITH_CR = 2,
+    WITH_DIALECT = 4, /* an escape, a long delimiter, a comment or one kind of line end */
+    WITH_EVERYTHING = 7
+};
+
 /* What one block tells the next. */
 typedef struct Carry {
+    uint32_t base;
+    uint32_t *out;
     uint64_t in_quotes;    /* all ones or all zeros */
-    uint64_t field_starts; /* the bits at which a field may start */
     uint64_t in_delimiter; /* the bits that a long delimiter covers */
     uint64_t escaped;      /* bit 0 follows an escape */
     uint64_t after_cr;
-    bool doubled; /* bit 0 is the second of a doubled quote */
+    uint64_t after_data; /* bit 0 follows an ordinary byte outside quotes */
+    bool doubled;        /* bit 0 is the second of a doubled quote */
     bool odd_strays;
+    unsigned saw;
 } Carry;
 
 typedef struct Block {
-    uint64_t delimiters;
-    uint64_t line_ends;  /* their first bytes */
-    uint64_t line_lasts; /* their last bytes; some may be missing */
+    uint64_t delimiters; /* their first bytes */
+    uint64_t line_ends;  /* likewise */
+    uint64_t separating; /* all bytes of both, but perhaps not at the block's edges */
     uint64_t quotes;
     uint64_t breaks; /* CR and LF, whatever they mean */
 } Block;
@@ -37,13 +48,13 @@ KERNEL_INLINE uint64_t find_escaped(uint64_t escapes, uint64_t *carry)
     return (even ^ even_runs << 1) & follows;
 }
 
-/* The first bytes of long delimiters. Of those that overlap, as in "|||", the leftmost wins. */
-KERNEL_INLINE uint64_t match_long_delimiter(const CsvMarker *delimiter, const char *at,
-                                            uint64_t found, Carry *carry)
+/* Of long delimiters that overlap, as in "|||", the leftmost wins. */
+KERNEL_INLINE void match_long_delimiter(const CsvMarker *delimiter, const char *at, Block *block,
+                                        Carry *carry)
 {
+    uint64_t found = block->delimiters & ~carry->in_delimiter;
     uint64_t covered = 0;
 
-    found &= ~carry->in_delimiter;
     for (uint32_t i = 1; i < delimiter->size; i++)
         found &= equal(at + i, delimiter->bytes[i]);
     for (uint32_t i = 1; i < delimiter->size; i++)
@@ -52,16 +63,17 @@ KERNEL_INLINE uint64_t match_long_delimiter(const CsvMarker *delimiter, const ch
         found &= ~((csv_bits_below(delimiter->size) - 1) << lowest_bit(left));
         left &= found;
     }
+    block->delimiters = found;
+    block->separating |= found * (csv_bits_below(delimiter->size)) | carry->in_delimiter;
     carry->in_delimiter = 0;
     for (uint32_t i = 1; i < delimiter->size; i++)
         carry->in_delimiter |= found >> (CSV_BLOCK - i);
-    return found;
 }
 
-/* Applies what a plain dialect lacks: an escape, a long delimiter, one kind of line end. */
 KERNEL_INLINE void apply_dialect(const CsvDialect *dialect, const char *at, uint64_t live,
-                                 uint64_t lf, Block *block, Carry *carry, unsigned *saw)
+                                 uint64_t lf, Block *block, Carry *carry)
 {
+    block->separating = block->breaks;
     if (dialect->line_end == CSV_LINE_END_LF)
         block->line_ends = lf;
     else if (dialect->line_end == CSV_LINE_END_CRLF)
@@ -70,7 +82,7 @@ KERNEL_INLINE void apply_dialect(const CsvDialect *dialect, const char *at, uint
         uint64_t escapes = equal(at, (char) dialect->escape) & live;
         uint64_t escaped = find_escaped(escapes, &carry->escaped);
 
-        *saw |= escapes ? CSV_SAW_ESCAPES : 0;
+        carry->saw |= escapes ? CSV_SAW_ESCAPES : 0;
         block->quotes &= ~escaped;
         if (dialect->escape_unquoted) {
             block->delimiters &= ~escaped;
@@ -78,13 +90,31 @@ KERNEL_INLINE void apply_dialect(const CsvDialect *dialect, const char *at, uint
         }
     }
     if (dialect->line_end != CSV_LINE_END_ANY || dialect->escape_unquoted) {
-        block->line_lasts = (block->line_ends | block->line_ends << 1) & lf;
-        *saw |= lf & ~block->line_lasts || (dialect->escape_unquoted && block->breaks & ~lf)
-                    ? CSV_SAW_INNER_BREAKS
-                    : 0;
+        block->separating = block->line_ends | (block->line_ends << 1 & lf);
+        carry->saw |= block->breaks & ~block->separating ? CSV_SAW_INNER_BREAKS : 0;
     }
     if (dialect->delimiter.size > 1)
-        block->delimiters = match_long_delimiter(&dialect->delimiter, at, block->delimiters, carry);
+        match_long_delimiter(&dialect->delimiter, at, block, carry);
+    block->separating |= block->delimiters;
+}
+
+/* `live` leaves out the bytes before the first record. */
+KERNEL_INLINE Block classify(const CsvDialect *dialect, const char *at, uint64_t live, Carry *carry,
+                             const int with)
+{
+    bool quotes = with & WITH_DIALECT ? dialect->quote != CSV_NO_BYTE : with & WITH_QUOTES;
+    uint64_t lf = equal(at, '\n') & live;
+    uint64_t cr = with & WITH_CR ? equal(at, '\r') & live : 0;
+    Block block = {.delimiters = equal(at, dialect->delimiter.bytes[0]) & live,
+                   .line_ends = with & WITH_CR ? cr | (lf & ~(cr << 1 | carry->after_cr)) : lf,
+                   .quotes = quotes ? equal(at, (char) dialect->quote) & live : 0,
+                   .breaks = cr | lf};
+
+    block.separating = block.delimiters | block.breaks;
+    carry->after_cr = cr >> 63;
+    if (with & WITH_DIALECT)
+        apply_dialect(dialect, at, live, lf, &block, carry);
+    return block;
 }
 
 KERNEL_INLINE bool separator_at(const CsvIndex *index, uint32_t at)
@@ -112,65 +142,40 @@ KERNEL_INLINE bool field_starts(const CsvIndex *index, const CsvDialect *dialect
     return true;
 }
 
-typedef struct Walked {
-    uint64_t quotes; /* those that open or close a field */
-    uint64_t sound;  /* the bits before the first broken quote */
-    bool doubled;
-    bool odd_strays;
-} Walked;
-
-/* Decides a block's quotes one by one, where some are stray or padded. */
-KERNEL_FUNCTION __attribute__((noinline)) Walked
-walk_quotes(const CsvIndex *index, const CsvDialect *dialect, const CsvText *text, uint32_t first,
-            uint32_t base, uint64_t quotes, bool inside, bool odd_strays)
+/* Decides a block's quotes one by one. Returns the bits inside quotes, or past a broken one. */
+KERNEL_INLINE uint64_t walk_quotes(const CsvIndex *index, const CsvDialect *dialect,
+                                   const CsvText *text, uint32_t first, uint64_t quotes,
+                                   Carry *carry, bool *broken)
 {
-    Walked walked = {0, ~UINT64_C(0), false, odd_strays};
+    uint64_t inside = carry->in_quotes;
 
-    for (; quotes; quotes &= quotes - 1) {
-        uint32_t bit = lowest_bit(quotes);
+    quotes &= ~(uint64_t) carry->doubled;
+    for (carry->doubled = false; quotes && !*broken; quotes &= quotes - 1) {
+        uint32_t bit = lowest_bit(quotes), at = carry->base + bit;
+        CsvQuoteRole role = CSV_QUOTE_STRAY;
+        bool regular;
 
-        if (!inside) {
-            inside = field_starts(index, dialect, text->data, first, base + bit);
-            walked.quotes |= (uint64_t) inside << bit;
-            continue;
+        if (!(inside >> 63)) {
+            bool opens = field_starts(index, dialect, text->data, first, at);
+
+            inside ^= -(uint64_t) opens << bit;
+            regular = opens && text->data[(int64_t) at - 1] != ' ';
+        } else {
+            role = csv_grammar_quote_role(dialect, text, at, carry->odd_strays);
+            regular = role == CSV_QUOTE_CLOSES && text->data[at + 1] != ' ';
+            *broken = role == CSV_QUOTE_STRAY && !dialect->keep_stray_quotes;
+            carry->odd_strays ^= role == CSV_QUOTE_STRAY;
         }
-        switch (csv_grammar_quote_role(dialect, text, base + bit, walked.odd_strays)) {
-        case CSV_QUOTE_CLOSES:
-            walked.quotes |= UINT64_C(1) << bit;
-            inside = walked.odd_strays = false;
-            break;
-        case CSV_QUOTE_DOUBLED:
-            walked.doubled = bit == CSV_BLOCK - 1;
+        if (role == CSV_QUOTE_CLOSES) {
+            inside ^= ~UINT64_C(0) << bit;
+            carry->odd_strays = false;
+        } else if (role == CSV_QUOTE_DOUBLED) {
+            carry->doubled = bit == CSV_BLOCK - 1;
             quotes &= quotes - 1;
-            break;
-        case CSV_QUOTE_STRAY:
-            if (!dialect->keep_stray_quotes) {
-                walked.sound = csv_bits_below(bit);
-                return walked;
-            }
-            walked.odd_strays = !walked.odd_strays;
         }
+        carry->saw |= CSV_SAW_QUOTES | (regular ? 0 : CSV_SAW_ESCAPES);
     }
-    return walked;
-}
-
-/*
- * Whether the running parity of the quotes can be trusted: each quote that opens starts a field or
- * follows a closing one, and each that closes ends a field or precedes an opening one.
- *
- *   text     a , " b , " " c " ,
- *   inside   . . 1 1 1 . 1 1 . .
- *   opens    . . 1 . . . 1 . . .
- *   closes   . . . . . 1 . . 1 .
- */
-KERNEL_INLINE bool quotes_are_regular(const Block *block, uint64_t inside, uint64_t starts,
-                                      bool field_ends_next)
-{
-    uint64_t closes = block->quotes & ~inside;
-    uint64_t may_close = (block->delimiters | block->line_ends | block->quotes) >> 1 |
-                         (uint64_t) field_ends_next << 63;
-
-    return !((block->quotes & inside & ~(starts | closes << 1)) | (closes & ~may_close));
+    return inside;
 }
 
 /* Drops the line ends after the first one that a comment follows; true if there is one. */
@@ -200,119 +205,179 @@ KERNEL_INLINE uint32_t *write_ends(uint32_t *out, uint32_t base, uint64_t ends)
     return next;
 }
 
-KERNEL_INLINE bool split_blocks(CsvIndex *index, const CsvDialect *dialect, const CsvText *text,
-                                uint32_t stop, const bool plain)
+/* Splits any block. Returns false if it stopped at a record that needs the grammar. */
+KERNEL_INLINE bool split_carefully(CsvIndex *index, const CsvDialect *dialect, const CsvText *text,
+                                   uint32_t first, Carry *carry)
 {
+    const char *at = text->data + carry->base;
+    uint64_t *separators = &index->separators[carry->base / CSV_BLOCK];
+    uint64_t live = first > carry->base ? ~csv_bits_below(first - carry->base) : ~UINT64_C(0);
+    Block block = classify(dialect, at, live, carry, WITH_EVERYTHING);
+    bool stopped = false;
+    uint64_t inside;
+
+    *separators = (*separators & ~live) | block.delimiters | block.line_ends;
+    inside = walk_quotes(index, dialect, text, first, block.quotes, carry, &stopped);
+    *separators &= ~inside;
+    block.line_ends &= ~inside;
+    stopped |=
+        dialect->comment.size > 0 && cut_at_comment(dialect, text, carry->base, &block.line_ends);
+    carry->out = write_ends(carry->out, carry->base, block.line_ends);
+    carry->in_quotes = -(inside >> 63);
+    carry->after_data = ~(block.separating | inside) >> 63;
+    carry->saw |= (block.breaks & inside ? CSV_SAW_INNER_BREAKS : 0) |
+                  (any_below_one(least_of_block(at)) ? CSV_SAW_NON_ASCII : 0);
+    carry->base += CSV_BLOCK;
+    return !stopped;
+}
+
+/* The lanes in which a block has a byte that the loop does not allow for. */
+KERNEL_INLINE Vector find_unexpected(const CsvDialect *dialect, const char *at, const int with)
+{
+    Vector found = {0};
+
+    UNROLLED
+    for (int i = 0; i < CSV_BLOCK; i += VECTOR_SIZE) {
+        if (!(with & WITH_CR))
+            found |= load(at + i) == '\r';
+        if (!(with & WITH_QUOTES))
+            found |= load(at + i) == (int8_t) dialect->quote;
+    }
+    return found;
+}
+
+/*
+ * Splits blocks without a branch on their content, by taking the running parity of the quotes for
+ * what is inside them. That is right unless a quote touches ordinary data outside quotes:
+ *
+ *   text     a , " b , " " c " , 3 "
+ *   inside   . . 1 1 1 . 1 1 . . . 1
+ *   data     1 . . . . . . . . . 1 .     so the last quote is wrong
+ *
+ * Returns false, and leaves the carry alone, if the blocks were not as it assumed.
+ */
+KERNEL_INLINE bool split_hopefully(CsvIndex *index, const CsvDialect *shared, const CsvText *text,
+                                   uint32_t end, Carry *result, const int with)
+{
+    const CsvDialect own = *shared;
+    const CsvDialect *dialect = with & WITH_DIALECT ? shared : &own;
     const char *const data = text->data;
-    const uint32_t first = index->starts[index->count];
-    const uint32_t size = text->size;
-    const char delimiter = dialect->delimiter.bytes[0];
-    const uint32_t delimiter_size = plain ? 1 : dialect->delimiter.size;
-    const char quote = (char) dialect->quote;
-    const bool has_quote = plain || dialect->quote != CSV_NO_BYTE;
-    uint64_t *const separators = index->separators;
-    uint32_t *const first_out = index->ends + index->count;
-    uint32_t *const last_out = index->ends + index->capacity - CSV_INDEX_SPARE;
-    uint32_t *out = first_out;
-    uint32_t base = first - first % CSV_BLOCK;
-    uint64_t live = ~csv_bits_below(first % CSV_BLOCK);
-    uint64_t earlier = separators[base / CSV_BLOCK] & ~live;
-    Carry carry = {.field_starts = UINT64_C(1) << (first % CSV_BLOCK)};
-    Vector odd_bytes = {0};
-    uint64_t doubled = 0, inner_breaks = 0;
-    unsigned saw = 0;
-    bool needs_grammar = false, walk_next = false;
+    uint64_t *separators = &index->separators[result->base / CSV_BLOCK];
+    uint64_t wrong = 0, doubled = 0, inner_breaks = 0, after_quote = 0, after_break = 1;
+    Vector lowest = load(data + result->base), unexpected = {0};
+    Carry carry = *result;
 
-    while (base < size && !needs_grammar &&
-           (out == first_out || (out < last_out && out[-1] < stop))) {
-        uint32_t slice_end = size - base > CSV_SLICE ? base + CSV_SLICE : size;
+    for (; carry.base < end; carry.base += CSV_BLOCK) {
+        const char *at = data + carry.base;
+        Block block = classify(dialect, at, ~UINT64_C(0), &carry, with);
+        uint64_t inside = with & WITH_QUOTES ? prefix_xor(block.quotes) ^ carry.in_quotes : 0;
+        uint64_t ordinary = ~(block.separating | block.quotes | inside);
 
-        if (base % CSV_POLL_BYTES >= CSV_POLL_BYTES - CSV_SLICE)
-            text->poll();
-        for (; base < slice_end; base += CSV_BLOCK, live = ~UINT64_C(0), earlier = 0) {
-            const char *at = data + base;
-            uint64_t lf = equal(at, '\n') & live;
-            uint64_t cr = equal(at, '\r') & live;
-            Block block = {.delimiters = equal(at, delimiter) & live,
-                           .line_ends = cr | (lf & ~(cr << 1 | carry.after_cr)),
-                           .line_lasts = cr | lf,
-                           .quotes = has_quote ? equal(at, quote) & live : 0,
-                           .breaks = cr | lf};
-
-            odd_bytes |= non_ascii(at);
-            carry.after_cr = cr >> 63;
-            if (!plain)
-                apply_dialect(dialect, at, live, lf, &block, &carry, &saw);
-
-            /* Once a text has shown quotes it stays on this path, which keeps it predictable. */
-            if (saw & CSV_SAW_QUOTES || block.quotes) {
-                uint64_t inside = prefix_xor(block.quotes) ^ carry.in_quotes;
-                uint64_t starts =
-                    block.delimiters << delimiter_size | block.line_lasts << 1 | carry.field_starts;
-                char next = at[CSV_BLOCK];
-                bool field_ends_next = plain & ((next == delimiter) | (next == '\n'));
-
-                saw |= CSV_SAW_QUOTES;
-                doubled |= (block.quotes & ~inside) << 1 & block.quotes;
-                if (CSV_UNLIKELY(!quotes_are_regular(&block, inside, starts, field_ends_next) ||
-                                 walk_next)) {
-                    Walked walked;
-
-                    separators[base / CSV_BLOCK] = earlier | block.delimiters | block.line_ends;
-                    walked = walk_quotes(index, dialect, text, first, base,
-                                         block.quotes & ~(uint64_t) carry.doubled, carry.in_quotes,
-                                         carry.odd_strays);
-                    inside = (prefix_xor(walked.quotes) ^ carry.in_quotes) | ~walked.sound;
-                    carry.doubled = walked.doubled;
-                    carry.odd_strays = walked.odd_strays;
-                    walk_next = walked.doubled || walked.odd_strays;
-                    saw |= CSV_SAW_ESCAPES;
-                    if (~walked.sound) {
-                        needs_grammar = true;
-                        slice_end = base;
-                    }
-                }
-                carry.in_quotes = (uint64_t) ((int64_t) inside >> 63);
-                carry.field_starts =
-                    block.delimiters >> (CSV_BLOCK - delimiter_size) | block.line_lasts >> 63;
-                inner_breaks |= block.breaks & inside;
-                block.delimiters &= ~inside;
-                block.line_ends &= ~inside;
-            } else {
-                /* Unknown from here on: a quote in the next block's first bit is walked. */
-                carry.field_starts = 0;
-            }
-            separators[base / CSV_BLOCK] = earlier | block.delimiters | block.line_ends;
-            if (!plain && dialect->comment.size > 0 &&
-                cut_at_comment(dialect, text, base, &block.line_ends)) {
-                needs_grammar = true;
-                slice_end = base;
-            }
-            out = write_ends(out, base, block.line_ends);
+        lowest = least(lowest, least_of_block(at));
+        unexpected |= find_unexpected(dialect, at, with);
+        if (with & WITH_QUOTES) {
+            after_quote += block.quotes << 1;
+            wrong |= ((ordinary * 2 + carry.after_data) & block.quotes) | (after_quote & ordinary);
+            doubled |= after_quote & block.quotes & inside;
+            inner_breaks |= block.breaks & inside;
+            after_quote = block.quotes >> 63;
+            carry.in_quotes = (uint64_t) ((int64_t) inside >> 63);
         }
+        if (with & WITH_DIALECT && dialect->comment.size > 0) {
+            wrong |= (block.breaks * 2 + after_break) & equal(at, dialect->comment.bytes[0]);
+            after_break = block.breaks >> 63;
+        }
+        carry.after_data = ordinary >> 63;
+        *separators++ = (block.delimiters | block.line_ends) & ~inside;
+        carry.out = write_ends(carry.out, carry.base, block.line_ends & ~inside);
+    }
+    /* What follows the last byte is the next call's, but may not be looked at again. */
+    wrong |= after_quote && !carry.in_quotes &&
+             (data[end] == ' ' || !csv_grammar_field_ends(shared, text, end));
+    wrong |= with & WITH_DIALECT && dialect->comment.size > 0 && after_break &&
+             (data[end] == dialect->comment.bytes[0] || data[end] == '\n');
+    if (wrong || any_set(unexpected))
+        return false;
+    carry.saw |= (with & WITH_QUOTES ? CSV_SAW_QUOTES : 0) | (doubled ? CSV_SAW_ESCAPES : 0) |
+                 (inner_breaks ? CSV_SAW_INNER_BREAKS : 0) |
+                 (any_below_one(lowest) ? CSV_SAW_NON_ASCII : 0);
+    *result = carry;
+    return true;
+}
+
+#define HOPEFUL_LOOP(name, with)                                                                   \
+    KERNEL_FUNCTION __attribute__((noinline)) bool name(                                           \
+        CsvIndex *index, const CsvDialect *dialect, const CsvText *text, uint32_t end,             \
+        Carry *carry)                                                                              \
+    {                                                                                              \
+        return split_hopefully(index, dialect, text, end, carry, with);                            \
     }
 
-    /* Padding ends no record, and a final CR may be half a line end. */
-    while (out > first_out && (out[-1] >= size || (out[-1] + 1 == size && data[size - 1] == '\r' &&
-                                                   text->end != CSV_TEXT_ENDS)))
-        out--;
-    index->count = (uint32_t) (out - index->ends);
-    index->saw |= saw | (doubled ? CSV_SAW_ESCAPES : 0) |
-                  (inner_breaks ? CSV_SAW_INNER_BREAKS : 0) |
-                  (any_set(odd_bytes) ? CSV_SAW_NON_ASCII : 0);
-    return needs_grammar;
+HOPEFUL_LOOP(split_bare, 0)
+HOPEFUL_LOOP(split_quotes, WITH_QUOTES)
+HOPEFUL_LOOP(split_cr, WITH_CR)
+HOPEFUL_LOOP(split_quotes_cr, WITH_QUOTES | WITH_CR)
+HOPEFUL_LOOP(split_dialect, WITH_EVERYTHING)
+
+/* Tries the leanest loop that the text so far allows. */
+KERNEL_INLINE bool split_slice(CsvIndex *index, const CsvDialect *dialect, const CsvText *text,
+                               uint32_t end, Carry *carry, int *with)
+{
+    if (carry->doubled || carry->odd_strays)
+        return false;
+    *with |= (carry->saw & CSV_SAW_QUOTES ? WITH_QUOTES : 0) | (carry->after_cr ? WITH_CR : 0);
+    if (*with & WITH_DIALECT)
+        return split_dialect(index, dialect, text, end, carry);
+    if ((*with & WITH_CR
+             ? (*with & WITH_QUOTES ? split_quotes_cr : split_cr)
+             : (*with & WITH_QUOTES ? split_quotes : split_bare))(index, dialect, text, end, carry))
+        return true;
+    *with |= memchr(text->data + carry->base, '\r', end - carry->base) ? WITH_CR : 0;
+    return false;
 }
 
 KERNEL_FUNCTION bool split(CsvIndex *index, const CsvDialect *dialect, const CsvText *text,
                            uint32_t stop)
 {
-    const char *first = text->data + index->starts[index->count];
+    enum {
+        MAX_PATIENCE = 16
+    };
+    const uint32_t first = index->starts[index->count], size = text->size;
+    const uint32_t blocks_end = (size + CSV_BLOCK - 1) / CSV_BLOCK * CSV_BLOCK;
+    uint32_t *const first_out = index->ends + index->count;
+    uint32_t *const last_out = index->ends + index->capacity - CSV_INDEX_SPARE;
+    Carry carry = {.base = first - first % CSV_BLOCK, .out = first_out};
+    bool plain = dialect->delimiter.size == 1 && dialect->quote != CSV_NO_BYTE &&
+                 dialect->escape == CSV_NO_BYTE && dialect->line_end == CSV_LINE_END_ANY &&
+                 dialect->comment.size == 0;
+    int with = plain ? 0 : WITH_EVERYTHING;
+    bool going = !csv_marker_at(&dialect->comment, text->data + first, text->data + size) &&
+                 split_carefully(index, dialect, text, first, &carry);
 
-    if (csv_marker_at(&dialect->comment, first, text->data + text->size))
-        return true;
-    if (dialect->delimiter.size == 1 && dialect->quote != CSV_NO_BYTE &&
-        dialect->escape == CSV_NO_BYTE && dialect->line_end == CSV_LINE_END_ANY &&
-        dialect->comment.size == 0)
-        return split_blocks(index, dialect, text, stop, true);
-    return split_blocks(index, dialect, text, stop, false);
+    /* After each failure in a row, it waits longer before it hopes again. */
+    for (int patience = 0, waiting = 0;
+         going && carry.base < size &&
+         (carry.out == first_out || (carry.out < last_out && carry.out[-1] < stop));) {
+        uint32_t end = blocks_end - carry.base > CSV_SLICE ? carry.base + CSV_SLICE : blocks_end;
+
+        if (carry.base % CSV_POLL_BYTES >= CSV_POLL_BYTES - CSV_SLICE)
+            text->poll();
+        if (waiting-- <= 0) {
+            bool done = split_slice(index, dialect, text, end, &carry, &with);
+
+            waiting = done ? 0 : patience;
+            patience = done ? 0 : patience + (patience < MAX_PATIENCE);
+        }
+        while (going && carry.base < end)
+            going = split_carefully(index, dialect, text, first, &carry);
+    }
+
+    /* Padding ends no record, and a final CR may be half a line end. */
+    while (carry.out > first_out &&
+           (carry.out[-1] >= size || (carry.out[-1] + 1 == size && text->data[size - 1] == '\r' &&
+                                      text->end != CSV_TEXT_ENDS)))
+        carry.out--;
+    index->count = (uint32_t) (carry.out - index->ends);
+    index->saw |= carry.saw;
+    return !going;
 }

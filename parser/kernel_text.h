@@ -37,24 +37,58 @@ KERNEL_INLINE uint32_t character_size(const unsigned char *at, uint32_t room)
     return size;
 }
 
+/* All ones where a byte is in low..high: adding makes that range the top of the signed bytes. */
+KERNEL_INLINE Vector in_range(Vector bytes, int low, int high)
+{
+    typedef uint8_t Unsigned __attribute__((vector_size(VECTOR_SIZE)));
+    int8_t bound = (int8_t) (INT8_MAX - (high - low) - 1);
+
+    __asm__("" : "+r"(bound)); /* or GCC turns this one comparison into three steps */
+    return (Vector) ((Unsigned) bytes + (uint8_t) (INT8_MAX - high)) > bound;
+}
+
 /* The same rules for a whole register, each byte judged by the three before it. */
 KERNEL_INLINE Vector utf8_faults(const char *at)
 {
-    /* With the top bit flipped, signed comparisons order the bytes as unsigned. */
-#define FLIPPED(byte) ((int8_t) ((byte) -0x80))
-    const int8_t top = INT8_MIN;
-    Vector byte = load(at);
-    Vector own = byte ^ top;
-    Vector back = load(at - 1) ^ top;
-    Vector expected = (back > FLIPPED(0xBF)) | ((load(at - 2) ^ top) > FLIPPED(0xDF)) |
-                      ((load(at - 3) ^ top) > FLIPPED(0xEF));
+    Vector byte = load(at), back = load(at - 1);
+    Vector expected = in_range(back, 0xC0, 0xFF) | in_range(load(at - 2), 0xE0, 0xFF) |
+                      in_range(load(at - 3), 0xF0, 0xFF);
     /* A comparison gives -1, which picks between two lead bytes that are 13 or 4 apart. */
-    Vector three = (back == (FLIPPED(0xE0) + ((own > FLIPPED(0x9F)) & 13)));
-    Vector four = (back == (FLIPPED(0xF0) + ((own > FLIPPED(0x8F)) & 4)));
+    Vector three = back == ((int8_t) 0xE0 + ((byte > (int8_t) 0x9F) & 13));
+    Vector four = back == ((int8_t) 0xF0 + ((byte > (int8_t) 0x8F) & 4));
 
-    return (expected ^ (byte < -64)) | three | four | (own > FLIPPED(0xF4)) |
-           ((own & ~1) == FLIPPED(0xC0)) | (byte == 0);
-#undef FLIPPED
+    return (expected ^ in_range(byte, 0x80, 0xBF)) | three | four | in_range(byte, 0xF5, 0x100) |
+           in_range(byte, 0xC0, 0xC1);
+}
+
+/* For text whose characters have at most two bytes, as in most alphabets. It faults all else. */
+KERNEL_INLINE Vector short_utf8_faults(const char *at)
+{
+    Vector byte = load(at);
+
+    return (in_range(load(at - 1), 0xC0, 0xFF) ^ in_range(byte, 0x80, 0xBF)) |
+           in_range(byte, 0xE0, 0x100) | in_range(byte, 0xC0, 0xC1);
+}
+
+/* `longer` is set once a character of three or four bytes has been seen. */
+KERNEL_INLINE bool stride_is_valid(const char *at, int size, bool *longer)
+{
+    Vector found = load(at - 3), faults = {0};
+
+    UNROLLED
+    for (int i = 0; i < size; i += CSV_BLOCK)
+        found = least(found, least_of_block(at + i));
+    if (!any_below_one(found))
+        return true;
+    for (int i = 0; i < size && !*longer; i += VECTOR_SIZE)
+        faults |= short_utf8_faults(at + i);
+    *longer |= any_set(faults);
+    if (!*longer)
+        return true;
+    faults = (Vector){0};
+    for (int i = 0; i < size; i += VECTOR_SIZE)
+        faults |= utf8_faults(at + i);
+    return !any_set(faults);
 }
 
 /* Steps over whole characters to `limit` or just past it, or stops at a bad one. */
@@ -68,27 +102,17 @@ KERNEL_INLINE uint32_t step_characters(const char *data, uint32_t size, uint32_t
 KERNEL_FUNCTION uint32_t valid_prefix(const char *data, uint32_t size)
 {
     enum {
-        STRIDE = 4 * CSV_BLOCK
+        STRIDE = 8 * CSV_BLOCK
     };
     uint32_t head = size < 3 ? size : 3;
     uint32_t at = step_characters(data, size, 0, head);
     uint32_t first = at;
+    bool longer = false;
 
     if (at < head)
         return at;
-    for (; size - at >= STRIDE; at += STRIDE) {
-        Vector found = load(data + at - 3) < 1;
-
-        for (int i = 0; i < STRIDE; i += CSV_BLOCK)
-            found |= non_ascii(data + at + i);
-        if (!any_set(found))
-            continue;
-        found = (Vector){0};
-        for (int i = 0; i < STRIDE; i += VECTOR_SIZE)
-            found |= utf8_faults(data + at + i);
-        if (any_set(found))
-            break;
-    }
+    while (size - at >= STRIDE && stride_is_valid(data + at, STRIDE, &longer))
+        at += STRIDE;
     /* Back up into the last character, which may be cut short. */
     if (at > first)
         for (at--; (data[at] & 0xC0) == 0x80;)

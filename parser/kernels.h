@@ -11,6 +11,11 @@ extern const CsvKernel csv_kernel_sse2;
 extern const CsvKernel csv_kernel_neon;
 extern const CsvKernel csv_kernel_portable;
 
+typedef uint16_t CsvPlaces __attribute__((vector_size(16)));
+
+/* For each byte, the places of its set bits. */
+extern CsvPlaces csv_bit_places[256];
+
 #ifdef __x86_64__
 #include <wmmintrin.h>
 

@@ -27,6 +27,10 @@ const int64_t csv_powers_of_ten[] = {1,
                                      100000000000000000,
                                      1000000000000000000};
 
+#define LAST(count) (~UINT64_C(0) << (64 - 8 * (count)))
+const uint64_t csv_last_bytes[] = {0,       LAST(1), LAST(2), LAST(3), LAST(4),
+                                   LAST(5), LAST(6), LAST(7), LAST(8)};
+
 /* 10^n is a little over mantissa * 2^exponent, and the mantissa's top bit is set. */
 static struct {
     uint64_t mantissa;
@@ -65,36 +69,43 @@ CSV_INLINE uint32_t find_byte(CsvSpan text, char byte)
     return text.size;
 }
 
-bool csv_magnitude_parse_long(CsvSpan text, char point, uint64_t *digits, int32_t *scale)
+CsvDecimal csv_magnitude_parse_long(CsvSpan text, char point)
 {
+    const CsvDecimal declined = {0, -1};
     const char *end = text.data + text.size;
-    uint32_t whole_size, fraction_size;
+    uint32_t whole_size, scale, significant;
     uint64_t whole, fraction;
 
     if (text.size > MAX_NUMBER_SIZE)
-        return false;
+        return declined;
     whole_size = find_byte(text, point);
     if (!csv_digits_parse(text.data + whole_size, whole_size, &whole))
-        return false;
-    *digits = whole;
-    *scale = 0;
+        return declined;
     if (whole_size == text.size)
-        return true;
-    fraction_size = text.size - whole_size - 1;
-    *scale = (int32_t) fraction_size;
-    if (CSV_UNLIKELY(whole_size + fraction_size > 19)) {
-        while (fraction_size > 19 && *(end - fraction_size) == '0')
-            fraction_size--;
-        return whole == 0 && csv_digits_parse(end, fraction_size, digits);
+        return (CsvDecimal){(int64_t) whole, 0};
+    significant = scale = text.size - whole_size - 1;
+    if (CSV_UNLIKELY(whole_size + scale > 19)) {
+        while (significant > 19 && *(end - significant) == '0')
+            significant--;
+        if (whole != 0)
+            return declined;
+    } else {
+        whole *= (uint64_t) csv_powers_of_ten[scale];
     }
-    if (!csv_digits_parse(end, fraction_size, &fraction))
-        return false;
-    *digits = whole * (uint64_t) csv_powers_of_ten[fraction_size] + fraction;
-    return true;
+    if (!csv_digits_parse(end, significant, &fraction))
+        return declined;
+    return (CsvDecimal){(int64_t) (whole + fraction), (int32_t) scale};
+}
+
+/* Letters have this bit, and digits, signs and points do not. */
+CSV_INLINE bool may_have_exponent(CsvSpan text)
+{
+    return csv_load_word(text.data + text.size - 8) & CSV_BYTES(0x40) &
+           csv_last_bytes[text.size < 5 ? text.size : 5];
 }
 
 /* Removes an exponent of up to three digits from the end of the text. */
-static bool cut_exponent(CsvSpan *text, int *exponent)
+CSV_INLINE bool cut_exponent(CsvSpan *text, int *exponent)
 {
     const char *end = text->data + text->size;
     const char *at = end;
@@ -133,15 +144,12 @@ CSV_INLINE bool round_to_binary(uint64_t digits, int power, int precision, uint6
 bool csv_float_parse(CsvSpan text, char point, bool single, double *value)
 {
     uint64_t negative = text.data[0] == '-';
-    CsvSpan bare = {text.data + negative, text.size - (uint32_t) negative};
     uint64_t digits, bits = 0;
     int32_t scale;
     int power = 0;
 
-    if (text.size <= negative)
-        return false;
-    if (!csv_magnitude_parse(bare, point, &digits, &scale) &&
-        !(cut_exponent(&bare, &power) && csv_magnitude_parse(bare, point, &digits, &scale)))
+    if ((may_have_exponent(text) && !cut_exponent(&text, &power)) ||
+        !csv_magnitude_parse(text, (uint32_t) negative, point, &digits, &scale))
         return false;
     power -= scale;
     if (power < -MAX_POWER || power > MAX_POWER ||

@@ -72,45 +72,72 @@ CSV_INLINE bool csv_integer_parse(CsvSpan text, int64_t *value)
     return magnitude <= INT64_MAX;
 }
 
-/* csv_magnitude_parse for text of any length. */
-bool csv_magnitude_parse_long(CsvSpan text, char point, uint64_t *digits, int32_t *scale);
+/* One layout of at most eight digits, which all values of a column tend to share. */
+typedef struct CsvShortForm {
+    uint32_t scale; /* below 8; with 0 there is no point */
+    uint64_t after_point;
+    char point;
+} CsvShortForm;
 
-/* digits[.digits], of at most 19 significant digits */
-CSV_INLINE bool csv_magnitude_parse(CsvSpan text, char point, uint64_t *digits, int32_t *scale)
+/* For each count, that many of a word's last bytes. */
+extern const uint64_t csv_last_bytes[9];
+
+CSV_INLINE CsvShortForm csv_short_form(uint32_t scale, char point)
+{
+    return (CsvShortForm){scale, csv_last_bytes[scale], point};
+}
+
+/* The digits of a number in that form, which begins after `sign` bytes. */
+CSV_INLINE bool csv_short_parse(CsvSpan text, uint32_t sign, CsvShortForm form,
+                                const bool has_point, uint64_t *digits)
 {
     const char *end = text.data + text.size;
     uint64_t word = csv_load_word(end - 8);
-    uint32_t count = text.size;
-    uint64_t points;
+    uint32_t count = text.size - sign - has_point;
 
-    if (CSV_UNLIKELY(count - 1 >= 9))
-        return csv_magnitude_parse_long(text, point, digits, scale);
-    points = csv_zero_bytes(word ^ CSV_BYTES((uint8_t) point));
-    points &= ~UINT64_C(0) << (count < 8 ? 64 - 8 * count : 0);
-    *scale = 0;
-    if (points) {
-        /* The bytes before the point move up over it. */
-        uint64_t through_point = points ^ (points - 1);
-
-        word = (word & ~through_point) | (csv_load_word(end - 9) & through_point);
-        *scale = 7 - __builtin_ctzll(points) / 8;
-        count--;
-    }
-    if (CSV_UNLIKELY(count - 1 >= 8))
-        return csv_magnitude_parse_long(text, point, digits, scale);
-    word = csv_digits_last(word, count);
+    if (count - 1 >= 8 ||
+        (has_point && (count < form.scale || *(end - 1 - form.scale) != form.point)))
+        return false;
+    /* The bytes before the point move up over it. */
+    if (has_point)
+        word = (word & form.after_point) | (csv_load_word(end - 9) & ~form.after_point);
+    word = (word ^ CSV_BYTES('0')) & csv_last_bytes[count];
     *digits = csv_digits_value(word);
     return csv_digits_valid(word);
+}
+
+/* csv_magnitude_parse for text of any length. It gives a scale below 0 where it declines. */
+CsvDecimal csv_magnitude_parse_long(CsvSpan text, char point);
+
+/* digits[.digits], of at most 19 significant digits, after `sign` bytes */
+CSV_INLINE bool csv_magnitude_parse(CsvSpan text, uint32_t sign, char point, uint64_t *digits,
+                                    int32_t *scale)
+{
+    CsvDecimal parsed;
+
+    if (text.size - sign <= 9) {
+        uint64_t points =
+            csv_zero_bytes(csv_load_word(text.data + text.size - 8) ^ CSV_BYTES((uint8_t) point)) &
+            csv_last_bytes[text.size < 8 ? text.size : 8];
+
+        *scale = points ? __builtin_clzll(points) >> 3 : 0;
+        if (points ? csv_short_parse(text, sign, csv_short_form(*scale, point), true, digits)
+                   : csv_short_parse(text, sign, csv_short_form(0, point), false, digits))
+            return true;
+    }
+    parsed = csv_magnitude_parse_long((CsvSpan){text.data + sign, text.size - sign}, point);
+    *digits = (uint64_t) parsed.digits;
+    *scale = parsed.scale;
+    return parsed.scale >= 0;
 }
 
 /* -?digits[.digits] */
 CSV_INLINE bool csv_decimal_parse(CsvSpan text, char point, CsvDecimal *value)
 {
     uint64_t negative = text.data[0] == '-';
-    CsvSpan bare = {text.data + negative, text.size - (uint32_t) negative};
     uint64_t magnitude;
 
-    if (!csv_magnitude_parse(bare, point, &magnitude, &value->scale))
+    if (!csv_magnitude_parse(text, (uint32_t) negative, point, &magnitude, &value->scale))
         return false;
     value->digits = (int64_t) ((magnitude ^ -negative) + negative);
     return magnitude <= INT64_MAX;

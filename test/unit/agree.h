@@ -34,21 +34,30 @@ static inline void collect_field(void *context, uint32_t start, uint32_t end)
     free(scratch);
 }
 
-/* Whether both ways to locate a record's separators give what the grammar found. */
+/* Whether all ways to locate a record's separators give what the grammar found. */
 static inline bool locates(const CsvKernel *kernel, const CsvIndex *index, uint32_t record,
                            const Fields *fields)
 {
     uint32_t first = index->starts[record] / CSV_BLOCK, last = index->ends[record] / CSV_BLOCK;
-    uint32_t *positions = malloc(sizeof(uint32_t) * ((last - first + 2) * CSV_BLOCK + 4));
+    uint16_t *positions =
+        malloc(sizeof(uint16_t) * (index->block_ranks[last + 1] - index->block_ranks[first] + 8));
     bool ok = true;
 
     kernel->flatten(index, first, last, positions);
-    for (uint32_t i = 0; i < fields->count; i++) {
-        uint32_t at = index->ranks[record] + i, before;
+    for (uint32_t i = 0; i < 3 * fields->count; i++) {
+        uint32_t field = i / 3;
+        uint32_t start = field ? fields->ends[field - 1] + fields->dialect->delimiter.size
+                               : index->starts[record];
+        const char *text;
+        int32_t size;
+        bool flattened = i % 3 == 2 && last - first < UINT16_MAX / CSV_BLOCK;
+        bool unusual = kernel->locate(
+            index, &(CsvFieldSearch){fields->dialect, fields->data, record, &(uint16_t){0}, 1,
+                                     field, i % 3 ? fields->count : 0, flattened ? positions : NULL,
+                                     index->block_ranks[first], &text, &size});
 
-        ok &= positions[at - index->block_ranks[first]] == fields->ends[i];
-        kernel->locate(index, &index->starts[record], &(uint16_t){0}, 1, i, &before, &at);
-        ok &= at == fields->ends[i] && (i == 0 || before == fields->ends[i - 1]);
+        ok &= text == fields->data + start && start + size == fields->ends[field] &&
+              (unusual || (size > 0 && *text != fields->dialect->quote));
     }
     free(positions);
     return ok;

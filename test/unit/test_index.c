@@ -95,28 +95,33 @@ static CsvSpan random_text(const CsvDialect *dialect, char *out)
     static const char *const fields[] = {"",    "a", "abcdefghijklmnop", "\"a\"", "\"a,\n\"\"b\"",
                                          "\"\""};
     static const char *const line_ends[] = {"\n", "\n", "\r\n", "\r\n", "\r"};
-    uint32_t noisy = 1 + random_below(random_below(2) ? 4 : 60);
+    static const uint32_t rates[] = {4, 4, 60, 3000};
+    uint32_t kinds = random_below(3) ? COUNT(fields) : 3,
+             ends = random_below(3) ? COUNT(line_ends) : 1;
+    uint32_t noisy = 1 + random_below(PICK(rates));
     char *at = out;
 
-    for (uint32_t left = random_below(random_below(20) ? 80 : 600); left > 0; left--) {
+    for (uint32_t left = random_below(random_below(8) ? 80 : 2000); left > 0; left--) {
         while (random_below(noisy + 1) == 0)
             at = stpcpy(at, PICK(noise));
-        at = stpcpy(at, PICK(fields));
+        at = stpcpy(at, fields[random_below(kinds)]);
         if (random_below(noisy + 1))
-            at = stpcpy(at, random_below(3) ? dialect->delimiter.bytes : PICK(line_ends));
+            at = stpcpy(at,
+                        random_below(3) ? dialect->delimiter.bytes : line_ends[random_below(ends)]);
     }
     return (CsvSpan){out, (uint32_t) (at - out)};
 }
 
 static bool splits_random_texts(const CsvKernel *kernel)
 {
-    static char buffer[1 << 16];
+    static char buffer[1 << 17];
 
     for (int round = 0; round < 8000; round++) {
         CsvDialect dialect = random_dialect();
         CsvSpan text = random_text(&dialect, buffer);
 
-        if (!kernel_agrees(kernel, &dialect, text, 1 + random_below(round % 2 ? 40 : 9000))) {
+        if (!kernel_agrees(kernel, &dialect, text,
+                           1 + random_below(round % 2 && text.size < 2000 ? 40 : 9000))) {
             printf("round %d: %.*s\n", round, (int) text.size, text.data);
             return false;
         }
@@ -150,7 +155,7 @@ static bool validates_utf8(const CsvKernel *kernel)
 
     for (int round = 0; ok && round < 6000; round++) {
         char buffer[8192], *at = buffer, *text;
-        uint32_t kinds = round % 2 ? 2 : COUNT(good), valid;
+        uint32_t kinds = round % 2 ? 2 + round / 2 % 2 : COUNT(good), valid;
 
         for (uint32_t left = random_below(300); left > 0; left--)
             at = stpcpy(at, good[random_below(kinds)]);
