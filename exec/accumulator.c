@@ -112,8 +112,8 @@ static bool shift_wide(int128 *digits, int32 places)
 }
 
 /* Where the two do not fit together in 128 bits, the sum so far moves to the numeric. */
-static void add_any_decimal(const CsvAccumulator *accumulator, ExactSum *state, int128 digits,
-                            int32 scale)
+CSV_INLINE void add_any_decimal(const CsvAccumulator *accumulator, ExactSum *state, int128 digits,
+                                int32 scale)
 {
     int32 larger = Max(scale, state->rest.extra);
     int128 own = state->digits, other = digits;
@@ -131,6 +131,12 @@ static void add_any_decimal(const CsvAccumulator *accumulator, ExactSum *state, 
     state->rest.extra = scale;
 }
 
+static pg_noinline void add_rescaled(const CsvAccumulator *accumulator, ExactSum *state,
+                                     CsvCell cell)
+{
+    add_any_decimal(accumulator, state, cell.value.integer, cell.extra);
+}
+
 CSV_INLINE void add_decimal(const CsvAccumulator *accumulator, ExactSum *state, CsvCell cell)
 {
     uint32 gap = state->rest.extra - cell.extra;
@@ -145,7 +151,7 @@ CSV_INLINE void add_decimal(const CsvAccumulator *accumulator, ExactSum *state, 
                      state->digits, (int128) cell.value.integer * csv_powers_of_ten[gap], &sum)))
         state->digits = sum;
     else
-        add_any_decimal(accumulator, state, cell.value.integer, cell.extra);
+        add_rescaled(accumulator, state, cell);
 }
 
 CSV_INLINE void add_float(FloatSum *state, double value, double count, bool single)

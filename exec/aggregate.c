@@ -224,7 +224,8 @@ static void add_batch(CsvAggregation *aggregation)
     prepare_columns(aggregation);
     for (int i = 0; i < aggregation->key_count; i++)
         (void) csv_expr_evaluate(aggregation->keys[i], batch->rows);
-    csv_groups_find(aggregation->groups, aggregation->key_vectors, batch->rows);
+    if (aggregation->key_count > 0)
+        csv_groups_find(aggregation->groups, aggregation->key_vectors, batch->rows);
     foreach (cell, aggregation->inputs)
         add_input(aggregation, lfirst(cell), batch->rows);
     MemoryContextSwitchTo(caller);
@@ -232,10 +233,12 @@ static void add_batch(CsvAggregation *aggregation)
 
 static void scan_rows(CsvAggregation *aggregation)
 {
+    CsvRows all = {aggregation->scratch, 0};
     ListCell *cell;
 
-    /* Without keys there is one group, even of no rows. */
-    csv_groups_find(aggregation->groups, aggregation->key_vectors, (CsvRows){NULL, 0});
+    /* Without keys there is one group, even of no rows, and every row's state is that. */
+    csv_rows_set_all(&all, aggregation->key_count == 0 ? aggregation->groups->capacity : 0);
+    csv_groups_find(aggregation->groups, aggregation->key_vectors, all);
     while (csv_filter_next(aggregation->filter))
         add_batch(aggregation);
     foreach (cell, aggregation->all_groups)

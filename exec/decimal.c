@@ -9,6 +9,7 @@
 
 #define BASE 10000
 #define MAX_DIGITS 12
+#define SMALL INT64CONST(10000000000000)
 
 #define FORM_MASK 0xC000
 #define FORM_SHORT 0x8000
@@ -26,12 +27,36 @@ CSV_INLINE uint16 take_partial_digit(uint128 *magnitude, uint32 unit)
     return rest * (BASE / unit);
 }
 
-Datum csv_decimal_to_numeric(int128 digits, int32 scale, char *out)
+CSV_INLINE void write_header(char *out, bool negative, int32 scale, int weight, size_t count)
+{
+    uint16 header = FORM_SHORT | (negative ? SHORT_NEGATIVE : 0) | scale << SHORT_SCALE_SHIFT |
+                    (weight & SHORT_WEIGHT_MASK);
+
+    SET_VARSIZE(out, VARHDRSZ + (1 + count) * sizeof header);
+    memcpy(VARDATA(out), &header, sizeof header);
+}
+
+/* Four base-10000 digits fit in a word, where zeros are dropped without a branch. */
+CSV_INLINE void write_small(int64 digits, int32 scale, char *out)
+{
+    uint64 padded = llabs(digits) * csv_powers_of_ten[-scale & 3];
+    uint32 high = padded / (BASE * BASE), low = padded % (BASE * BASE);
+    uint64 groups = high / BASE | (uint64) (high % BASE) << 16 | (uint64) (low / BASE) << 32 |
+                    (uint64) (low % BASE) << 48;
+    int leading = __builtin_ctzll(groups | UINT64CONST(1) << 63) / 16;
+    int used = groups ? 4 - __builtin_clzll(groups) / 16 - leading : 0;
+
+    groups >>= 16 * leading;
+    for (int i = 0; i < 4; i++)
+        ((uint16 *) VARDATA(out))[1 + i] = (uint16) (groups >> 16 * i);
+    write_header(out, digits < 0, scale, used ? 3 - leading - (scale + 3) / 4 : 0, used);
+}
+
+static pg_noinline void write_large(int128 digits, int32 scale, char *out)
 {
     uint128 magnitude = digits < 0 ? -(uint128) digits : (uint128) digits;
-    uint16 groups[2 * MAX_DIGITS];
+    uint16 groups[MAX_DIGITS];
     uint16 *end = groups + MAX_DIGITS, *first = end;
-    uint16 header;
     int weight;
 
     if (scale % 4 == 1)
@@ -40,19 +65,23 @@ Datum csv_decimal_to_numeric(int128 digits, int32 scale, char *out)
         *--first = take_partial_digit(&magnitude, 100);
     else if (scale % 4 == 3)
         *--first = take_partial_digit(&magnitude, 1000);
-    for (; CSV_UNLIKELY(magnitude >> 64); magnitude /= BASE)
+    for (; magnitude >> 64; magnitude /= BASE)
         *--first = (uint16) (magnitude % BASE);
     for (uint64 rest = (uint64) magnitude; rest > 0; rest /= BASE)
         *--first = (uint16) (rest % BASE);
-    weight = digits == 0 ? 0 : (int) (end - first) - (scale + 3) / 4 - 1;
+    weight = (int) (end - first) - (scale + 3) / 4 - 1;
     while (end > first && end[-1] == 0)
         end--;
-    header = FORM_SHORT | (digits < 0 ? SHORT_NEGATIVE : 0) | scale << SHORT_SCALE_SHIFT |
-             (weight & SHORT_WEIGHT_MASK);
-    SET_VARSIZE(out, VARHDRSZ + sizeof header + (end - first) * sizeof *first);
-    memcpy(VARDATA(out), &header, sizeof header);
-    for (uint16 *digit = (uint16 *) VARDATA(out) + 1; first < end;)
-        *digit++ = *first++;
+    write_header(out, digits < 0, scale, weight, end - first);
+    memcpy(VARDATA(out) + sizeof *first, first, (end - first) * sizeof *first);
+}
+
+Datum csv_decimal_to_numeric(int128 digits, int32 scale, char *out)
+{
+    if (CSV_LIKELY(digits > -SMALL && digits < SMALL))
+        write_small((int64) digits, scale, out);
+    else
+        write_large(digits, scale, out);
     return PointerGetDatum(out);
 }
 

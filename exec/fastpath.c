@@ -118,7 +118,7 @@ CSV_INLINE bool parse_grouped(const CsvFastPath *path, Oid type, CsvSpan text, C
 }
 CONVERTER(grouped)
 
-/* What a column's values in one short form have to be multiplied by, and to stay under. */
+/* What a column's values in one short form are multiplied by (floats, divided), and stay under. */
 typedef struct ShortRule {
     CsvShortForm form;
     int64 factor;
@@ -145,6 +145,12 @@ static bool guess_short_rule(const CsvFastPath *path, const CsvVector *vector, C
         return false;
     *rule = (ShortRule){csv_short_form(scale, path->point), 1, csv_integer_max(vector->type.oid),
                         scale};
+    if (vector->type.kind == CSV_KIND_FLOAT) {
+        /* Both are exact in the type, so their quotient is correctly rounded. */
+        rule->factor = csv_powers_of_ten[scale];
+        rule->limit = vector->type.oid == FLOAT4OID ? 1 << 24 : PG_INT64_MAX;
+        return true;
+    }
     if (vector->type.kind == CSV_KIND_INTEGER || path->typmod < VARHDRSZ)
         return vector->type.kind == CSV_KIND_DECIMAL || scale == 0;
     rule->scale = (path->typmod - VARHDRSZ) & 0xFFFF;
@@ -156,7 +162,7 @@ static bool guess_short_rule(const CsvFastPath *path, const CsvVector *vector, C
 }
 
 CSV_INLINE CsvRows convert_short(ShortRule rule, CsvVector column, CsvRows rows, uint16 *declined,
-                                 const bool has_point)
+                                 const bool has_point, const bool floats)
 {
     uint16 *out = declined;
 
@@ -164,15 +170,33 @@ CSV_INLINE CsvRows convert_short(ShortRule rule, CsvVector column, CsvRows rows,
         CsvSpan text = csv_vector_text(&column, row);
         uint64 negative = text.data[0] == '-', digits;
 
-        if (CSV_LIKELY(csv_short_parse(text, negative, rule.form, has_point, &digits) &&
-                       digits < rule.limit)) {
+        if (CSV_UNLIKELY(!csv_short_parse(text, negative, rule.form, has_point, &digits) ||
+                         digits >= rule.limit)) {
+            *out++ = row;
+        } else if (floats) {
+            CsvValue value = {.real = (double) (int64) digits / (double) rule.factor};
+
+            value.real = column.type.oid == FLOAT4OID ? (float4) value.real : value.real;
+            column.values[row].datum = value.datum | negative << 63;
+        } else {
             column.values[row].integer = (int64) ((digits * rule.factor ^ -negative) + negative);
             column.extras[row] = rule.scale;
-        } else {
-            *out++ = row;
         }
     }
     return (CsvRows){declined, (int) (out - declined)};
+}
+
+static CsvRows convert_if_short(const CsvFastPath *path, CsvVector *vector, CsvRows rows,
+                                uint16 *declined)
+{
+    ShortRule rule;
+
+    if (!guess_short_rule(path, vector, rows, &rule))
+        return rows;
+    if (vector->type.kind == CSV_KIND_FLOAT)
+        return convert_short(rule, *vector, rows, declined, rule.form.scale > 0, true);
+    return rule.form.scale > 0 ? convert_short(rule, *vector, rows, declined, true, false)
+                               : convert_short(rule, *vector, rows, declined, false, false);
 }
 
 /* Each step takes what the narrower ones before it left. */
@@ -181,11 +205,8 @@ static CsvRows convert_number(const CsvFastPath *path, CsvVector *vector, CsvRow
 {
     static CsvRows (*const by_kind[])(const CsvFastPath *, CsvVector *, CsvRows,
                                       uint16 *) = {convert_integer, convert_float, convert_decimal};
-    ShortRule rule;
 
-    if (vector->type.kind != CSV_KIND_FLOAT && guess_short_rule(path, vector, rows, &rule))
-        rows = rule.form.scale > 0 ? convert_short(rule, *vector, rows, declined, true)
-                                   : convert_short(rule, *vector, rows, declined, false);
+    rows = convert_if_short(path, vector, rows, declined);
     rows = by_kind[vector->type.kind](path, vector, rows, declined);
     return path->thousands.size > 0 ? convert_grouped(path, vector, rows, declined) : rows;
 }

@@ -6,6 +6,7 @@
 #include "exec/groups.h"
 
 #define SEGMENT_SIZE (128 * 1024)
+#define CACHED_BUDGET (1536 * 1024)
 
 /* Each level takes the next bits of the hash. */
 #define MAX_DEPTH (60 / CSV_PARTITION_BITS)
@@ -23,6 +24,7 @@ CsvGroups *csv_groups_create(const CsvKeySpec *keys, int key_count, List *accumu
     ListCell *cell;
 
     groups->accumulators = accumulators;
+    groups->budget = budget;
     groups->capacity = capacity;
     groups->memory = CurrentMemoryContext;
     groups->state_memory =
@@ -55,6 +57,7 @@ static void clear_table(CsvGroups *groups)
     csv_keys_clear(groups->table);
     MemoryContextReset(groups->state_memory);
     groups->next_entry = 0;
+    groups->rows_since_flush = 0;
 }
 
 static void pop_level(CsvGroups *groups)
@@ -69,6 +72,7 @@ static void pop_level(CsvGroups *groups)
 void csv_groups_reset(CsvGroups *groups)
 {
     clear_table(groups);
+    groups->table->budget = groups->budget;
     while (groups->levels != NIL)
         pop_level(groups);
     if (groups->spill)
@@ -133,8 +137,10 @@ static void write_record(CsvGroups *groups, uint32 entry)
 
     if (out->maxlen - out->len <= cells_size + (int) table->state_size)
         enlargeStringInfo(out, cells_size + (int) table->state_size);
-    memcpy(out->data + out->len, csv_keys_cells(table, entry), cells_size);
-    memcpy(out->data + out->len + cells_size, csv_keys_state(table, entry), table->state_size);
+    for (int i = 0; i < table->key_count; i++)
+        ((CsvCell *) (out->data + out->len))[i] = csv_keys_cells(table, entry)[i];
+    if (table->state_size > 0)
+        memcpy(out->data + out->len + cells_size, csv_keys_state(table, entry), table->state_size);
     out->len += cells_size + (int) table->state_size;
     move_references(groups, csv_keys_cells(table, entry), csv_keys_state(table, entry), out, NULL);
 }
@@ -194,9 +200,15 @@ void csv_groups_find(CsvGroups *groups, const CsvVector *const *keys, CsvRows ro
     if (list_length(groups->levels) < MAX_DEPTH &&
         csv_keys_full(groups->table, rows.count,
                       MemoryContextMemAllocated(groups->state_memory, false))) {
+        bool merges_little = groups->table->count > groups->rows_since_flush * 0.7;
+
         flush(groups);
         groups->flushes++;
+        /* Then a large table only misses the cache, and the merging is better left for the end. */
+        if (merges_little && groups->table->budget > CACHED_BUDGET)
+            csv_keys_restart(groups->table, CACHED_BUDGET);
     }
+    groups->rows_since_flush += rows.count;
     csv_arena_reset(&groups->scratch);
     caller = MemoryContextSwitchTo(groups->scratch.memory);
     csv_keys_find(groups->table, keys, rows, true, groups->states);
@@ -255,6 +267,7 @@ static bool load_partition(CsvGroups *groups)
 
         clear_table(groups);
         if (groups->spill) {
+            csv_keys_restart(groups->table, groups->budget);
             level = palloc(sizeof *level);
             *level = (Level){groups->spill};
             groups->levels = lappend(groups->levels, level);

@@ -15,6 +15,8 @@
 typedef struct CsvGroups {
     CsvKeyTable *table;
     List *accumulators;
+    size_t budget;
+    uint64 rows_since_flush;
     int capacity; /* rows in a batch */
     MemoryContext memory;
     MemoryContext state_memory;

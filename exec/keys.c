@@ -61,6 +61,13 @@ void csv_keys_clear(CsvKeyTable *table)
     csv_arena_reset(&table->values);
 }
 
+void csv_keys_restart(CsvKeyTable *table, size_t budget)
+{
+    table->budget = budget;
+    table->count = table->capacity = 0;
+    csv_keys_clear(table);
+}
+
 /* With up to four slots. */
 static size_t entry_bytes(const CsvKeyTable *table)
 {
@@ -237,7 +244,8 @@ static char *add_entry(CsvKeyTable *table, const CsvVector *const *vectors, size
     uint64 *words = state + table->state_size / sizeof(uint64);
     CsvCell *cells = csv_keys_cells(table, table->count);
 
-    memset(state, 0, table->state_size);
+    if (table->state_size > 0)
+        memset(state, 0, table->state_size);
     for (int i = 0; i < table->key_count; i++) {
         const CsvType *type = &table->keys[i].spec.type;
         CsvCell cell = csv_vector_cell(vectors[i], row);

@@ -64,6 +64,9 @@ bool csv_keys_full(const CsvKeyTable *table, int rows, size_t extra);
 
 void csv_keys_clear(CsvKeyTable *table);
 
+/* Clears it, and lets it grow again from nothing. */
+void csv_keys_restart(CsvKeyTable *table, size_t budget);
+
 uint64 csv_keys_hash(const CsvKeyTable *table, uint32 entry);
 
 static inline char *csv_keys_state(const CsvKeyTable *table, uint32 entry)

@@ -184,12 +184,22 @@ CsvCell csv_cell_from_datum(const CsvType *type, Datum datum, CsvArena *arena)
     return cell;
 }
 
-CSV_INLINE Datum text_datum(CsvCell cell, CsvArena *arena)
+typedef struct ShortText {
+    char bytes[48];
+} ShortText;
+
+CSV_INLINE Datum text_datum(CsvCell cell, CsvArena *arena, bool padded)
 {
     char *text = csv_arena_take(arena, (size_t) cell.extra + VARHDRSZ);
 
     SET_VARSIZE(text, cell.extra + VARHDRSZ);
-    memcpy(VARDATA(text), cell.value.text, cell.extra);
+    /* Both sides are padded, and one size for all short texts needs no branch on each. */
+    if (padded && cell.extra <= (int32) sizeof(ShortText)) {
+        ShortText copy = *(const ShortText *) cell.value.text; /* the two may overlap */
+
+        *(ShortText *) VARDATA(text) = copy;
+    } else
+        memcpy(VARDATA(text), cell.value.text, cell.extra);
     return PointerGetDatum(text);
 }
 
@@ -204,7 +214,7 @@ CSV_INLINE Datum decimal_datum(CsvCell cell, CsvArena *arena)
 Datum csv_cell_to_datum(const CsvType *type, CsvCell cell, CsvArena *arena)
 {
     if (type->kind == CSV_KIND_TEXT)
-        return text_datum(cell, arena);
+        return text_datum(cell, arena, false);
     if (type->kind == CSV_KIND_DECIMAL)
         return decimal_datum(cell, arena);
     return type->oid == FLOAT4OID ? Float4GetDatum((float4) cell.value.real) : cell.value.datum;
@@ -222,11 +232,17 @@ const Datum *csv_vector_datums(const CsvVector *vector, CsvRows rows, Datum *out
 {
     const CsvVector in = *vector;
 
-    if (in.type.kind != CSV_KIND_TEXT && in.type.kind != CSV_KIND_DECIMAL &&
-        in.type.oid != FLOAT4OID)
+    if (in.type.kind == CSV_KIND_TEXT) {
+        CSV_EACH_ROW (row, rows)
+            out[row] = in.nulls[row] ? 0 : text_datum(csv_vector_cell(&in, row), arena, true);
+    } else if (in.type.kind == CSV_KIND_DECIMAL) {
+        CSV_EACH_ROW (row, rows)
+            out[row] = in.nulls[row] ? 0 : decimal_datum(csv_vector_cell(&in, row), arena);
+    } else if (in.type.oid == FLOAT4OID) {
+        CSV_EACH_ROW (row, rows)
+            out[row] = Float4GetDatum((float4) in.values[row].real);
+    } else {
         return &in.values->datum;
-    CSV_EACH_ROW (row, rows)
-        out[row] =
-            in.nulls[row] ? 0 : csv_cell_to_datum(&in.type, csv_vector_cell(&in, row), arena);
+    }
     return out;
 }

@@ -102,7 +102,7 @@ static int acquire_sample(Relation relation, int level, HeapTuple *rows, int wan
 
 static bool analyze_table(Relation relation, AcquireSampleRowsFunc *acquire, BlockNumber *pages)
 {
-    double bytes = csv_estimate(csv_table_open(relation)).bytes;
+    double bytes = csv_estimate(csv_table_open(relation), false).bytes;
 
     *pages = (BlockNumber) Min(Max(ceil(bytes / BLCKSZ), 1), PG_INT32_MAX);
     *acquire = acquire_sample;

@@ -63,7 +63,7 @@ static const char *show_byte(int byte)
 static void show_format(const CsvScan *scan, ExplainState *es)
 {
     const CsvOptions *options = &scan->table->options;
-    CsvEstimate sampled = csv_estimate(scan->table);
+    CsvEstimate sampled = csv_estimate(scan->table, true);
     const CsvDialect *dialect = &sampled.dialect;
     const char *delimiter = csv_printable(csv_span_of(dialect->delimiter.bytes));
 

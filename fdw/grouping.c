@@ -87,6 +87,11 @@ static void add_paths(PlannerInfo *root, const Grouping *grouping)
     Path *serial = (Path *) make_path(root, grouping, 1);
     double rows = serial->rows;
 
+    /*
+     * This always beats forming tuples to aggregate, but reading the file dominates both costs, so
+     * add_path could call them a tie.
+     */
+    grouping->output->pathlist = grouping->output->partial_pathlist = NIL;
     serial->parallel_safe = false;
     add_path(grouping->output, serial);
     if (((CsvRelation *) grouping->input->fdw_private)->workers > 0 &&

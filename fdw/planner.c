@@ -1,6 +1,7 @@
 #include "postgres.h"
 
 #include <math.h>
+#include <sched.h>
 
 #include "miscadmin.h"
 #include "optimizer/cost.h"
@@ -121,7 +122,7 @@ static void get_rel_size(PlannerInfo *root, RelOptInfo *rel, Oid relid)
     CsvRelation *relation = rel->fdw_private = palloc0(sizeof *relation);
 
     relation->table = csv_table_lookup(relid);
-    relation->estimate = csv_estimate(relation->table);
+    relation->estimate = csv_estimate(relation->table, false);
     relation->clauses = order_clauses(root, rel->baserestrictinfo);
     classify_clauses(relation, rel);
     rel->tuples = clamp_row_est(estimate_rows(relation, rel));
@@ -149,10 +150,25 @@ static bool can_run_in_workers(const CsvRelation *relation, const RelOptInfo *re
 }
 
 /*
- * Even a small table gets a partial path, because only that may go under a Gather: workers that
- * each listed and read the files for themselves might not see the same rows.
+ * Each chunk waits for the one before it, so a participant without a CPU stalls the others. Whoever
+ * zeroes min_parallel_table_scan_size wants workers regardless.
  */
-static void choose_workers(CsvRelation *relation, RelOptInfo *rel, double pages, double files)
+static int most_useful_workers(void)
+{
+    cpu_set_t cpus;
+
+    if (min_parallel_table_scan_size == 0 || sched_getaffinity(0, sizeof cpus, &cpus) != 0)
+        return max_parallel_workers_per_gather;
+    return Min(max_parallel_workers_per_gather, CPU_COUNT(&cpus) - parallel_leader_participation);
+}
+
+/*
+ * Unless it is alone in its query, even a small table gets a partial path, because only that may go
+ * under a Gather: workers that each listed and read the files for themselves might not see the same
+ * rows.
+ */
+static void choose_workers(CsvRelation *relation, RelOptInfo *rel, double pages, double files,
+                           bool alone)
 {
     int64 option = relation->table->options.parallel_workers;
     int workers;
@@ -161,7 +177,9 @@ static void choose_workers(CsvRelation *relation, RelOptInfo *rel, double pages,
         max_parallel_workers_per_gather == 0 || !can_run_in_workers(relation, rel))
         return;
     workers = option > 0 ? (int) Min(option, max_parallel_workers_per_gather)
-                         : compute_parallel_worker(rel, pages, -1, max_parallel_workers_per_gather);
+                         : compute_parallel_worker(rel, pages, -1, most_useful_workers());
+    if (workers <= 0 && alone)
+        return;
     relation->workers = Max(workers, 1);
     relation->speedup = relation->workers;
     if (parallel_leader_participation)
@@ -186,7 +204,8 @@ static void estimate_costs(PlannerInfo *root, RelOptInfo *rel, CsvRelation *rela
         rel->tuples * share *
             (cpu_operator_cost * CSV_BATCH_COST + 2 * factor * rel->baserestrictcost.per_tuple) +
         rel->rows * columns * cpu_operator_cost * 2 * CSV_BATCH_COST;
-    choose_workers(relation, rel, pages, files);
+    choose_workers(relation, rel, pages, files,
+                   !root->parent_root && bms_equal(root->all_baserels, rel->relids));
 }
 
 CsvPlan csv_plan_draining(const RelOptInfo *rel, CsvPlanMode mode)

@@ -30,6 +30,71 @@ static void iconv_release(CsvConverter *converter)
     iconv_close(converter->handle);
 }
 
+/* The text of most UTF-16 files is ASCII or close to it, which iconv takes a character at a time.
+ */
+CSV_INLINE void convert_basic_plane(CsvConversion *c, const bool big_endian)
+{
+    const char *in = c->in, *in_end = in + c->in_left;
+    char *out = c->out, *out_end = out + c->room;
+
+    while (in_end - in >= 16 && out_end - out >= 16) {
+        uint64_t units = csv_load_word(in), beyond_ascii;
+        uint32_t ascii, unit;
+
+        if (big_endian)
+            units = (units >> 8 & UINT64_C(0x00FF00FF00FF00FF)) |
+                    (units & UINT64_C(0x00FF00FF00FF00FF)) << 8;
+        beyond_ascii = units & UINT64_C(0xFF80FF80FF80FF80);
+        for (int i = 0; i < 4; i++)
+            out[i] = (char) (units >> 16 * i);
+        if (!beyond_ascii) {
+            in += 8;
+            out += 4;
+            continue;
+        }
+        ascii = __builtin_ctzll(beyond_ascii) / 16;
+        unit = (uint16_t) (units >> 16 * ascii);
+        in += 2 * ascii;
+        out += ascii;
+        if (unit >= 0xD800 && unit < 0xE000)
+            break;
+        if (unit >= 0x800)
+            *out++ = (char) (0xE0 | unit >> 12);
+        *out++ = (char) (unit >= 0x800 ? 0x80 | (unit >> 6 & 0x3F) : 0xC0 | unit >> 6);
+        *out++ = (char) (0x80 | (unit & 0x3F));
+        in += 2;
+    }
+    *c = (CsvConversion){(char *) in, in_end - in, out, out_end - out};
+}
+
+/* iconv gets what the fast path declines: surrogates, and the last few units. */
+CSV_INLINE int convert_utf16(CsvConverter *converter, CsvConversion *c, const bool big_endian)
+{
+    enum {
+        ICONV_SHARE = 64
+    };
+    size_t held_back;
+    int result;
+
+    if (c->in)
+        convert_basic_plane(c, big_endian);
+    held_back = c->in_left > ICONV_SHARE ? c->in_left - ICONV_SHARE : 0;
+    c->in_left -= held_back;
+    result = iconv_convert(converter, c);
+    c->in_left += held_back;
+    return held_back > 0 && result == CSV_CONVERT_INCOMPLETE ? CSV_CONVERT_PAUSED : result;
+}
+
+static int convert_utf16le(CsvConverter *converter, CsvConversion *c)
+{
+    return convert_utf16(converter, c, false);
+}
+
+static int convert_utf16be(CsvConverter *converter, CsvConversion *c)
+{
+    return convert_utf16(converter, c, true);
+}
+
 bool csv_iconv_open(CsvConverter *converter, const char *to, const char *from, int unit)
 {
     iconv_t handle = iconv_open(to, from);
@@ -37,6 +102,8 @@ bool csv_iconv_open(CsvConverter *converter, const char *to, const char *from, i
     if ((intptr_t) handle == -1)
         return false;
     *converter = (CsvConverter){iconv_convert, iconv_release, handle, unit};
+    if (strcmp(to, "UTF-8") == 0 && strncmp(from, "UTF-16", 6) == 0 && from[6] != '\0')
+        converter->convert = from[6] == 'B' ? convert_utf16be : convert_utf16le;
     return true;
 }
 

@@ -37,26 +37,31 @@ static size_t read_buffered(CsvStream *stream, char *out, size_t room)
     return size;
 }
 
+static void release_buffer(CsvStream *stream)
+{
+    csv_host_free(stream->host, ((CsvBuffer *) stream)->bytes);
+}
+
 CsvBuffer *csv_buffer_open(CsvStream *source)
 {
-    CsvHost *host = source->host;
-    CsvBuffer *buffer = host->resize(host, NULL, sizeof *buffer + BUFFER_SIZE + CSV_PADDING);
+    CsvBuffer *buffer = csv_stream_stage(source, sizeof *buffer, read_buffered);
 
-    buffer->stream = (CsvStream){.read = read_buffered, .source = source, .host = host};
-    buffer->next = NULL;
-    buffer->left = 0;
+    buffer->stream.release = release_buffer;
     return buffer;
 }
 
 bool csv_buffer_fill(CsvBuffer *buffer, size_t wanted)
 {
     CsvStream *source = buffer->stream.source;
-    size_t capacity = buffer->next ? BUFFER_SIZE : PEEK_SIZE;
+    size_t capacity = buffer->bytes ? BUFFER_SIZE : PEEK_SIZE;
 
     if (buffer->left >= wanted)
         return true;
-    if (buffer->next && buffer->left > 0)
+    if (buffer->bytes)
         memmove(buffer->bytes, buffer->next, buffer->left);
+    if (buffer->capacity < capacity)
+        buffer->bytes = source->host->resize(source->host, buffer->bytes, capacity);
+    buffer->capacity = capacity;
     buffer->next = buffer->bytes;
     while (buffer->left < wanted && capacity - buffer->left >= CSV_STREAM_MIN_ROOM) {
         size_t size = source->read(source, buffer->bytes + buffer->left, capacity - buffer->left);

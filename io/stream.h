@@ -22,7 +22,8 @@ typedef struct CsvBuffer {
     CsvStream stream;
     char *next;
     size_t left;
-    char bytes[];
+    char *bytes;
+    size_t capacity;
 } CsvBuffer;
 
 /* Allocates `size` zeroed bytes, which begin with a stage above `source`. */

@@ -60,6 +60,8 @@ CsvRecord csv_grammar_line(CsvLineEnd line_end, const CsvText *text, uint32_t st
 /* The size of the line end at `at`, or 0. */
 static inline uint32_t csv_grammar_line_end(CsvLineEnd line_end, const CsvText *text, uint32_t at)
 {
+    if (CSV_LIKELY(text->data[at] > '\r'))
+        return 0;
     if (text->data[at] == '\n')
         return line_end != CSV_LINE_END_CRLF;
     if (text->data[at] != '\r' || line_end == CSV_LINE_END_LF)

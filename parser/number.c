@@ -28,8 +28,10 @@ const int64_t csv_powers_of_ten[] = {1,
                                      1000000000000000000};
 
 #define LAST(count) (~UINT64_C(0) << (64 - 8 * (count)))
-const uint64_t csv_last_bytes[] = {0,       LAST(1), LAST(2), LAST(3), LAST(4),
-                                   LAST(5), LAST(6), LAST(7), LAST(8)};
+#define FOUR_WHOLE LAST(8), LAST(8), LAST(8), LAST(8)
+const uint64_t csv_byte_masks[] = {[17] = LAST(1), LAST(2),    LAST(3),    LAST(4),
+                                   LAST(5),        LAST(6),    LAST(7),    LAST(8),
+                                   FOUR_WHOLE,     FOUR_WHOLE, FOUR_WHOLE, FOUR_WHOLE};
 
 /* 10^n is a little over mantissa * 2^exponent, and the mantissa's top bit is set. */
 static struct {
@@ -69,7 +71,7 @@ CSV_INLINE uint32_t find_byte(CsvSpan text, char byte)
     return text.size;
 }
 
-CsvDecimal csv_magnitude_parse_long(CsvSpan text, char point)
+CSV_INLINE CsvDecimal parse_magnitude(CsvSpan text, char point)
 {
     const CsvDecimal declined = {0, -1};
     const char *end = text.data + text.size;
@@ -81,20 +83,23 @@ CsvDecimal csv_magnitude_parse_long(CsvSpan text, char point)
     whole_size = find_byte(text, point);
     if (!csv_digits_parse(text.data + whole_size, whole_size, &whole))
         return declined;
-    if (whole_size == text.size)
-        return (CsvDecimal){(int64_t) whole, 0};
-    significant = scale = text.size - whole_size - 1;
+    significant = scale = text.size - whole_size - (whole_size < text.size);
     if (CSV_UNLIKELY(whole_size + scale > 19)) {
         while (significant > 19 && *(end - significant) == '0')
             significant--;
-        if (whole != 0)
+        if (whole != 0 || significant > 19)
             return declined;
     } else {
         whole *= (uint64_t) csv_powers_of_ten[scale];
     }
-    if (!csv_digits_parse(end, significant, &fraction))
+    if (!csv_digits_parse_long(end, significant, &fraction))
         return declined;
     return (CsvDecimal){(int64_t) (whole + fraction), (int32_t) scale};
+}
+
+CsvDecimal csv_magnitude_parse_long(CsvSpan text, char point)
+{
+    return parse_magnitude(text, point);
 }
 
 /* Letters have this bit, and digits, signs and points do not. */
@@ -144,16 +149,18 @@ CSV_INLINE bool round_to_binary(uint64_t digits, int power, int precision, uint6
 bool csv_float_parse(CsvSpan text, char point, bool single, double *value)
 {
     uint64_t negative = text.data[0] == '-';
-    uint64_t digits, bits = 0;
-    int32_t scale;
+    uint64_t bits = 0;
+    CsvDecimal magnitude;
     int power = 0;
 
-    if ((may_have_exponent(text) && !cut_exponent(&text, &power)) ||
-        !csv_magnitude_parse(text, (uint32_t) negative, point, &digits, &scale))
+    if (may_have_exponent(text) && !cut_exponent(&text, &power))
         return false;
-    power -= scale;
-    if (power < -MAX_POWER || power > MAX_POWER ||
-        (digits != 0 && !round_to_binary(digits, power, single ? 24 : 53, &bits)))
+    magnitude =
+        parse_magnitude((CsvSpan){text.data + negative, text.size - (uint32_t) negative}, point);
+    power -= magnitude.scale;
+    if (magnitude.scale < 0 || power < -MAX_POWER || power > MAX_POWER ||
+        (magnitude.digits != 0 &&
+         !round_to_binary(magnitude.digits, power, single ? 24 : 53, &bits)))
         return false;
     bits |= negative << 63;
     memcpy(value, &bits, sizeof bits);

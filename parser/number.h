@@ -32,32 +32,38 @@ CSV_INLINE uint64_t csv_digits_value(uint64_t digits)
     return (digits * (UINT64_C(10000) << 32 | 1)) >> 32;
 }
 
-/* A word's last 1 to 8 bytes as digits, with zeros before them. */
-CSV_INLINE uint64_t csv_digits_last(uint64_t word, uint32_t count)
+/* For each count, that many of a word's last bytes. It may be indexed from -16 to 24. */
+extern const uint64_t csv_byte_masks[41];
+#define csv_last_bytes (csv_byte_masks + 16)
+
+/* Up to eight digits that end at `end`, with zeros before them. */
+CSV_INLINE uint64_t csv_digits_last(const char *end, int64_t count)
 {
-    return (word ^ CSV_BYTES('0')) & ~UINT64_C(0) << (64 - 8 * count);
+    return (csv_load_word(end - 8) ^ CSV_BYTES('0')) & csv_last_bytes[count];
+}
+
+/* Reads 0 to 19 digits that end at `end`, in the same steps however many they are. */
+CSV_INLINE bool csv_digits_parse_long(const char *end, int64_t count, uint64_t *value)
+{
+    uint64_t low = csv_digits_last(end, count);
+    uint64_t middle = csv_digits_last(end - 8, count - 8);
+    uint64_t high = csv_digits_last(end - 16, count - 16);
+
+    *value = (csv_digits_value(high) * 100000000 + csv_digits_value(middle)) * 100000000 +
+             csv_digits_value(low);
+    return csv_digits_valid(low) & csv_digits_valid(middle) & csv_digits_valid(high);
 }
 
 /* Reads the 1 to 19 digits that end at `end`. */
 CSV_INLINE bool csv_digits_parse(const char *end, uint32_t count, uint64_t *value)
 {
-    uint64_t low, middle, high = 0;
+    uint64_t digits;
 
-    if (CSV_LIKELY(count - 1 < 8)) {
-        low = csv_digits_last(csv_load_word(end - 8), count);
-        *value = csv_digits_value(low);
-        return csv_digits_valid(low);
-    }
-    if (count - 1 >= 19)
-        return false;
-    low = csv_digits_last(csv_load_word(end - 8), 8);
-    middle = csv_digits_last(csv_load_word(end - 16), count < 16 ? count - 8 : 8);
-    *value = csv_digits_value(middle) * 100000000 + csv_digits_value(low);
-    if (count > 16) {
-        high = csv_digits_last(csv_load_word(end - 24), count - 16);
-        *value += csv_digits_value(high) * UINT64_C(10000000000000000);
-    }
-    return csv_digits_valid(low) && csv_digits_valid(middle) && csv_digits_valid(high);
+    if (CSV_UNLIKELY(count - 1 >= 8))
+        return count - 1 < 19 && csv_digits_parse_long(end, count, value);
+    digits = csv_digits_last(end, count);
+    *value = csv_digits_value(digits);
+    return csv_digits_valid(digits);
 }
 
 /* -?digits */
@@ -78,9 +84,6 @@ typedef struct CsvShortForm {
     uint64_t after_point;
     char point;
 } CsvShortForm;
-
-/* For each count, that many of a word's last bytes. */
-extern const uint64_t csv_last_bytes[9];
 
 CSV_INLINE CsvShortForm csv_short_form(uint32_t scale, char point)
 {
@@ -118,7 +121,7 @@ CSV_INLINE bool csv_magnitude_parse(CsvSpan text, uint32_t sign, char point, uin
     if (text.size - sign <= 9) {
         uint64_t points =
             csv_zero_bytes(csv_load_word(text.data + text.size - 8) ^ CSV_BYTES((uint8_t) point)) &
-            csv_last_bytes[text.size < 8 ? text.size : 8];
+            csv_last_bytes[text.size];
 
         *scale = points ? __builtin_clzll(points) >> 3 : 0;
         if (points ? csv_short_parse(text, sign, csv_short_form(*scale, point), true, digits)

@@ -1,12 +1,17 @@
 #include "postgres.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "utils/memutils.h"
 
 #include "table/access.h"
 #include "table/estimate.h"
+#include "table/settings.h"
 #include "table/source.h"
 
 #define SIZED_FILES 32
+#define TINY_SIZE 4096
 #define SAMPLE_PLACES 6
 #define SAMPLE_SIZE 8192
 #define STREAM_SAMPLE_SIZE (1024 * 1024)
@@ -106,6 +111,25 @@ static CsvFile measure_files(const CsvWalk *walk, CsvEstimate *estimate)
     return largest;
 }
 
+/* To set up a reader would cost a tiny file's query more than reading it does. */
+static bool count_tiny_file(const CsvTable *table, const char *root, const CsvFile *file,
+                            CsvEstimate *estimate)
+{
+    const CsvKernel *kernel = csv_kernel_in_force();
+    char buffer[CSV_PADDING + TINY_SIZE + CSV_PADDING] = {0}, *text = buffer + CSV_PADDING;
+    uint32 size = (uint32) file->state.size, lines;
+    int fd = file->state.size <= TINY_SIZE ? csv_access_open(root, file->path, O_RDONLY) : -1;
+    bool whole = fd >= 0 && pread(fd, text, size, 0) == size;
+
+    if (fd >= 0)
+        close(fd);
+    if (!whole || size == 0 || kernel->valid_prefix(text, size) < size)
+        return false;
+    lines = kernel->count_lines(text, size, CSV_LINE_END_ANY) + (text[size - 1] != '\n');
+    estimate->rows = (lines - (table->options.header != CSV_HEADER_FALSE)) * estimate->bytes / size;
+    return true;
+}
+
 /* The estimate is changed through a pointer, so a jump cannot roll it back. */
 static pg_noinline void sample_quietly(const CsvTable *table, const char *root, const CsvFile *file,
                                        CsvEstimate *estimate, MemoryContext keep)
@@ -118,7 +142,7 @@ static pg_noinline void sample_quietly(const CsvTable *table, const char *root, 
         sample_file(source, file, estimate, keep);
 }
 
-CsvEstimate csv_estimate(const CsvTable *table)
+CsvEstimate csv_estimate(const CsvTable *table, bool with_format)
 {
     const CsvOptions *options = &table->options;
     CsvEstimate estimate = {.files = 1, .rows = -1, .dialect = csv_options_dialect(options)};
@@ -134,7 +158,7 @@ CsvEstimate csv_estimate(const CsvTable *table)
     walk.root = csv_access_root(options, walk.name);
     csv_walk(&walk);
     file = measure_files(&walk, &estimate);
-    if (file.path)
+    if (file.path && (with_format || !count_tiny_file(table, walk.root, &file, &estimate)))
         sample_quietly(table, walk.root, &file, &estimate, caller);
     MemoryContextSwitchTo(caller);
     MemoryContextDelete(memory);

@@ -10,12 +10,12 @@ typedef struct CsvEstimate {
     double text_bytes; /* once decompressed and decoded */
     double rows;       /* below 0 if unknown */
     bool can_split;
-    /* Of the file that was sampled, if it could be read: */
+    /* Of the file that was sampled, if asked for and it could be read: */
     const char *encoding;
     const char *encoding_origin;
     CsvDialect dialect;
 } CsvEstimate;
 
-CsvEstimate csv_estimate(const CsvTable *table);
+CsvEstimate csv_estimate(const CsvTable *table, bool with_format);
 
 #endif
