@@ -13,6 +13,7 @@ PGDLLEXPORT void _PG_init(void);
 void _PG_init(void)
 {
     csv_settings_define();
+    csv_grouping_install_hook();
 }
 
 PG_FUNCTION_INFO_V1(csv_fdw_handler);

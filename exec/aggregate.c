@@ -46,6 +46,7 @@ typedef struct Input {
 
 struct CsvAggregation {
     const CsvFilter *filter;
+    CsvLookup *lookup;
     CsvExpr **keys;
     const CsvVector **key_vectors; /* and room for one more */
     int key_count;
@@ -59,6 +60,9 @@ struct CsvAggregation {
     CsvSharedAggregation *shared;
     bool consumed;
     CsvArena output;
+    CsvTopN *top_n;
+    List *sort_columns;
+    CsvVector *sort_vectors;
     CsvRows ready;
     int next_ready;
 };
@@ -135,8 +139,9 @@ static size_t budget_of_each_table(List *aggregates)
     return get_hash_memory_limit() / tables;
 }
 
-CsvAggregation *csv_aggregation_create(CsvEvaluator *evaluator, const CsvFilter *filter, List *keys,
-                                       List *clauses, List *aggregates)
+CsvAggregation *csv_aggregation_create(CsvEvaluator *evaluator, const CsvFilter *filter,
+                                       CsvLookup *lookup, List *keys, List *clauses,
+                                       List *aggregates)
 {
     CsvAggregation *aggregation = palloc0(sizeof *aggregation);
     int count = list_length(keys), capacity = evaluator->cursor->batch.capacity;
@@ -146,6 +151,7 @@ CsvAggregation *csv_aggregation_create(CsvEvaluator *evaluator, const CsvFilter 
     ListCell *cell;
 
     aggregation->filter = filter;
+    aggregation->lookup = lookup;
     aggregation->key_count = count;
     aggregation->keys = palloc(count * sizeof(CsvExpr *));
     aggregation->key_vectors = palloc((count + 1) * sizeof(CsvVector *));
@@ -239,7 +245,8 @@ static void scan_rows(CsvAggregation *aggregation)
     /* Without keys there is one group, even of no rows, and every row's state is that. */
     csv_rows_set_all(&all, aggregation->key_count == 0 ? aggregation->groups->capacity : 0);
     csv_groups_find(aggregation->groups, aggregation->key_vectors, all);
-    while (csv_filter_next(aggregation->filter))
+    while (aggregation->lookup ? csv_lookup_next(aggregation->lookup)
+                               : csv_filter_next(aggregation->filter))
         add_batch(aggregation);
     foreach (cell, aggregation->all_groups)
         if (lfirst(cell) != aggregation->groups)
@@ -302,9 +309,65 @@ static void consume_together(CsvAggregation *aggregation)
     (void) BarrierDetach(&shared->barrier);
 }
 
-bool csv_aggregation_next(CsvAggregation *aggregation, TupleTableSlot *slot)
+static NullableDatum output_value(CsvAggregation *aggregation, int column, size_t row)
 {
     const CsvGroups *groups = aggregation->groups;
+    const CsvVector *key;
+
+    if (column >= aggregation->key_count)
+        return csv_finisher_value(&aggregation->finishers[column - aggregation->key_count],
+                                  groups->states[row], &aggregation->output);
+    key = groups->keys[column];
+    if (key->nulls[row])
+        return (NullableDatum){0, true};
+    return (NullableDatum){
+        csv_cell_to_datum(&key->type, csv_vector_cell(key, row), &aggregation->output)};
+}
+
+CsvTopN *csv_aggregation_limit(CsvAggregation *aggregation, List *columns, List *keys,
+                               List *clauses, bool with_ties)
+{
+    int count = list_length(keys), capacity = aggregation->groups->capacity;
+    const CsvVector **vectors = palloc(count * sizeof(CsvVector *));
+
+    aggregation->sort_columns = columns;
+    aggregation->sort_vectors = palloc(count * sizeof(CsvVector));
+    for (int i = 0; i < count; i++) {
+
+        csv_vector_init(&aggregation->sort_vectors[i], csv_type_of(exprType(list_nth(keys, i))),
+                        capacity);
+        vectors[i] = &aggregation->sort_vectors[i];
+    }
+    return aggregation->top_n = csv_top_n_create(keys, clauses, vectors, with_ties, capacity);
+}
+
+static void fill_sort_key(void *context, int key, CsvRows *rows)
+{
+    CsvAggregation *aggregation = context;
+    MemoryContext caller = MemoryContextSwitchTo(aggregation->output.memory);
+
+    CSV_EACH_ROW (row, *rows)
+        csv_vector_set_datum(
+            &aggregation->sort_vectors[key], row,
+            output_value(aggregation, list_nth_int(aggregation->sort_columns, key), row),
+            &aggregation->output);
+    MemoryContextSwitchTo(caller);
+}
+
+static bool next_groups(CsvAggregation *aggregation)
+{
+    csv_arena_reset(&aggregation->output);
+    aggregation->ready = csv_groups_drain(aggregation->groups);
+    aggregation->next_ready = 0;
+    if (aggregation->ready.count == 0)
+        return false;
+    if (aggregation->top_n)
+        csv_top_n_apply(aggregation->top_n, &aggregation->ready, fill_sort_key, aggregation);
+    return true;
+}
+
+bool csv_aggregation_next(CsvAggregation *aggregation, TupleTableSlot *slot)
+{
     int column = 0, row;
 
     if (!aggregation->consumed && aggregation->shared) {
@@ -314,26 +377,14 @@ bool csv_aggregation_next(CsvAggregation *aggregation, TupleTableSlot *slot)
         add_distinct_values(aggregation);
     }
     aggregation->consumed = true;
-    if (aggregation->next_ready == aggregation->ready.count) {
-        csv_arena_reset(&aggregation->output);
-        aggregation->ready = csv_groups_drain(aggregation->groups);
-        aggregation->next_ready = 0;
-        if (aggregation->ready.count == 0)
+    while (aggregation->next_ready == aggregation->ready.count)
+        if (!next_groups(aggregation))
             return false;
-    }
-    row = aggregation->next_ready++;
-    for (; column < aggregation->key_count; column++) {
-        const CsvVector *key = groups->keys[column];
-
-        slot->tts_isnull[column] = key->nulls[row];
-        slot->tts_values[column] =
-            key->nulls[row]
-                ? 0
-                : csv_cell_to_datum(&key->type, csv_vector_cell(key, row), &aggregation->output);
-    }
-    for (int i = 0; i < aggregation->finisher_count; i++, column++) {
-        NullableDatum value = csv_finisher_value(&aggregation->finishers[i], groups->states[row],
-                                                 &aggregation->output);
+    row = aggregation->ready.ids[aggregation->next_ready++];
+    for (; column < slot->tts_tupleDescriptor->natts; column++) {
+        NullableDatum value = column < aggregation->key_count + aggregation->finisher_count
+                                  ? output_value(aggregation, column, row)
+                                  : (NullableDatum){0, true};
 
         slot->tts_values[column] = value.value;
         slot->tts_isnull[column] = value.isnull;
@@ -348,6 +399,8 @@ void csv_aggregation_reset(CsvAggregation *aggregation, bool leave)
 
     foreach (cell, aggregation->all_groups)
         csv_groups_reset(lfirst(cell));
+    if (aggregation->lookup)
+        csv_lookup_reset(aggregation->lookup);
     aggregation->consumed = false;
     aggregation->next_ready = aggregation->ready.count = 0;
     aggregation->shared = leave ? NULL : aggregation->shared;

@@ -4,7 +4,8 @@
 
 #include "storage/dsm.h"
 
-#include "exec/filter.h"
+#include "exec/lookup.h"
+#include "exec/topn.h"
 
 typedef struct CsvAggregation CsvAggregation;
 
@@ -12,9 +13,15 @@ typedef struct CsvAggregation CsvAggregation;
 bool csv_aggregate_is_supported(const Aggref *aggregate);
 bool csv_group_key_is_supported(Node *key, const SortGroupClause *clause);
 
-/* `keys` and `clauses` are the grouping's expressions and SortGroupClauses. */
-CsvAggregation *csv_aggregation_create(CsvEvaluator *evaluator, const CsvFilter *filter, List *keys,
-                                       List *clauses, List *aggregates);
+/* `keys` and `clauses` are the grouping's expressions and SortGroupClauses. `lookup` may be NULL.
+ */
+CsvAggregation *csv_aggregation_create(CsvEvaluator *evaluator, const CsvFilter *filter,
+                                       CsvLookup *lookup, List *keys, List *clauses,
+                                       List *aggregates);
+
+/* As csv_row_source_limit. `columns` says which of its outputs each key is. */
+CsvTopN *csv_aggregation_limit(CsvAggregation *aggregation, List *columns, List *keys,
+                               List *clauses, bool with_ties);
 
 /* Stores the next group's keys, then its aggregates, as a virtual tuple. False at the end. */
 bool csv_aggregation_next(CsvAggregation *aggregation, TupleTableSlot *slot);

@@ -220,6 +220,18 @@ bool csv_cursor_next(CsvCursor *cursor)
     return true;
 }
 
+void csv_cursor_repeat_batch(CsvCursor *cursor)
+{
+    CsvBatch *batch = &cursor->batch;
+
+    csv_cursor_raise_pending(cursor);
+    /* Its flaws are counted, and lie in the arena. */
+    memset(batch->flaws, 0, batch->capacity * sizeof(CsvFlaw *));
+    batch->flaw_count = 0;
+    csv_arena_reset(&batch->arena);
+    batch->serial++;
+}
+
 CsvColumnReader *csv_cursor_column(CsvCursor *cursor, int column)
 {
     if (!cursor->columns[column]) {

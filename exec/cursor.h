@@ -57,6 +57,10 @@ void csv_cursor_end_pass(CsvCursor *cursor);
  */
 bool csv_cursor_next(CsvCursor *cursor);
 
+/* Keeps the batch's records and forgets what was made of them, for the caller to set its rows anew.
+ */
+void csv_cursor_repeat_batch(CsvCursor *cursor);
+
 /* Raises now if the batch was cut short. */
 void csv_cursor_raise_pending(CsvCursor *cursor);
 

@@ -54,7 +54,11 @@ static bool borrow(CsvExpr *node, const CsvVector *vector)
 
 bool csv_run_column(CsvExpr *node, CsvRows rows)
 {
-    return borrow(node, &node->evaluator->cursor->columns[node->variant]->vector);
+    const CsvEvaluator *evaluator = node->evaluator;
+    int past_table = node->variant - evaluator->table->column_count;
+
+    return borrow(node, past_table >= 0 ? &evaluator->joined[past_table]
+                                        : &evaluator->cursor->columns[node->variant]->vector);
 }
 
 bool csv_run_relabel(CsvExpr *node, CsvRows rows)

@@ -17,7 +17,8 @@ typedef struct CsvEvaluator {
      * stop before it, and evaluation gives up instead.
      */
     bool may_raise;
-    List *nodes; /* equal subexpressions share one */
+    CsvVector *joined; /* the columns that are numbered past the table's; see lookup.h */
+    List *nodes;       /* equal subexpressions share one */
 } CsvEvaluator;
 
 typedef struct CsvExpr CsvExpr;

@@ -116,8 +116,10 @@ static void compile_constant(CsvExpr *node)
 static void compile_column(CsvExpr *node, const Var *var)
 {
     node->variant = var->varattno - 1;
-    node->columns = list_make1_int(node->variant);
     node->run = csv_run_column;
+    if (node->variant >= node->evaluator->table->column_count)
+        return;
+    node->columns = list_make1_int(node->variant);
     node->can_fail = node->by_postgres =
         csv_column_traits(&node->evaluator->table->columns[node->variant]) & CSV_TRAIT_IMPURE;
 }

@@ -21,6 +21,28 @@ void csv_row_source_init(CsvRowSource *source, List *columns)
     }
 }
 
+CsvTopN *csv_row_source_limit(CsvRowSource *source, CsvEvaluator *evaluator, List *keys,
+                              List *clauses, bool with_ties)
+{
+    const CsvVector **vectors = palloc(list_length(keys) * sizeof(CsvVector *));
+
+    source->sort_keys = palloc(list_length(keys) * sizeof(CsvExpr *));
+    for (int i = 0; i < list_length(keys); i++) {
+        source->sort_keys[i] = csv_expr_compile(evaluator, list_nth(keys, i));
+        vectors[i] = &source->sort_keys[i]->result;
+    }
+    return source->top_n = csv_top_n_create(keys, clauses, vectors, with_ties,
+                                            evaluator->cursor->batch.capacity);
+}
+
+static void fill_sort_key(void *source, int key, CsvRows *rows)
+{
+    CsvExpr *expr = ((CsvRowSource *) source)->sort_keys[key];
+
+    csv_expr_prepare(expr);
+    (void) csv_expr_evaluate(expr, *rows);
+}
+
 static void make_datums(CsvRowSource *source)
 {
     CsvCursor *cursor = source->filter->cursor;
@@ -54,7 +76,7 @@ static bool next_batch(CsvRowSource *source)
     source->recheck = !csv_filter_apply(source->filter);
     source->row_by_row = source->recheck || source->residual.state;
     if (source->top_n && cursor->batch.rows.count > 0)
-        csv_top_n_apply(source->top_n);
+        csv_top_n_apply(source->top_n, &cursor->batch.rows, fill_sort_key, source);
     if (!source->row_by_row)
         make_datums(source);
     else if (!source->recheck)

@@ -24,10 +24,12 @@ typedef struct CsvRowSource {
     const CsvFilter *filter;
     CsvRowQual pushed; /* the filter again, for a batch on which it gave up */
     CsvRowQual residual;
-    CsvTopN *top_n;
+
     ExprContext *context;
     uint64 residual_failures;
 
+    CsvTopN *top_n;
+    CsvExpr **sort_keys;
     CsvOutputColumn *outputs;
     int output_count;
     int next;
@@ -36,6 +38,10 @@ typedef struct CsvRowSource {
 } CsvRowSource;
 
 void csv_row_source_init(CsvRowSource *source, List *columns);
+
+/* From here on it returns only rows that could make the top N. The caller starts the result. */
+CsvTopN *csv_row_source_limit(CsvRowSource *source, CsvEvaluator *evaluator, List *keys,
+                              List *clauses, bool with_ties);
 
 /* Stores the next row in a slot of the table's shape, with NULL in the other columns. */
 bool csv_row_source_next(CsvRowSource *source, TupleTableSlot *slot);

@@ -11,7 +11,7 @@
 #include "exec/topn.h"
 
 typedef struct SortKey {
-    CsvExpr *expr;
+    const CsvVector *vector;
     CsvOrdering ordering;
     int direction;  /* -1 if it descends */
     int null_place; /* -1 if NULL comes first */
@@ -25,7 +25,7 @@ typedef struct Entry {
 } Entry;
 
 struct CsvTopN {
-    CsvBatch *batch;
+    uint64 batch;
     SortKey *keys;
     int key_count;
     bool with_ties;
@@ -44,8 +44,7 @@ bool csv_sort_key_is_supported(Node *key, const SortGroupClause *clause)
 {
     CsvKind kind = csv_type_of(exprType(key)).kind;
 
-    return csv_expr_is_supported(key) && kind != CSV_KIND_DATUM &&
-           (kind != CSV_KIND_TEXT || OidIsValid(exprCollation(key))) &&
+    return kind != CSV_KIND_DATUM && (kind != CSV_KIND_TEXT || OidIsValid(exprCollation(key))) &&
            (csv_sort_key_descends(key, clause) ||
             clause->sortop == lookup_type_cache(exprType(key), TYPECACHE_LT_OPR)->lt_opr);
 }
@@ -55,23 +54,22 @@ static size_t entry_size(const CsvTopN *top)
     return offsetof(Entry, cells) + top->key_count * sizeof(CsvCell);
 }
 
-CsvTopN *csv_top_n_create(CsvEvaluator *evaluator, List *keys, List *clauses, bool with_ties)
+CsvTopN *csv_top_n_create(List *keys, List *clauses, const CsvVector *const *vectors,
+                          bool with_ties, int capacity)
 {
     CsvTopN *top = palloc(sizeof *top);
 
     *top = (CsvTopN){
-        &evaluator->cursor->batch, palloc(list_length(keys) * sizeof(SortKey)), list_length(keys),
-        with_ties,
+        0, palloc(list_length(keys) * sizeof(SortKey)), list_length(keys), with_ties,
         AllocSetContextCreate(CurrentMemoryContext, "csv_fdw top-N", ALLOCSET_DEFAULT_SIZES)};
     top->candidate = palloc(entry_size(top));
-    top->chosen = palloc0(top->batch->capacity);
+    top->chosen = palloc0(capacity);
     for (int i = 0; i < top->key_count; i++) {
         const SortGroupClause *clause = list_nth(clauses, i);
         Node *key = list_nth(keys, i);
-        CsvExpr *expr = csv_expr_compile(evaluator, (Expr *) key);
 
         top->keys[i] =
-            (SortKey){expr, csv_ordering(expr->result.type, exprCollation(key)),
+            (SortKey){vectors[i], csv_ordering(vectors[i]->type, exprCollation(key)),
                       csv_sort_key_descends(key, clause) ? -1 : 1, clause->nulls_first ? -1 : 1};
     }
     return top;
@@ -123,26 +121,25 @@ static Entry *worst_entry(const CsvTopN *top)
     return (Entry *) DatumGetPointer(binaryheap_first(top->heap));
 }
 
-/* Most rows lose on the first key, and then need no other column converted. */
-CSV_INLINE void drop_by_first_key(CsvKind kind, CsvTopN *top)
+CSV_INLINE int drop_by_first_key(CsvKind kind, CsvTopN *top, CsvRows rows)
 {
     const SortKey key = top->keys[0];
-    const CsvVector vector = key.expr->result;
+    const CsvVector vector = *key.vector;
     const CsvCell worst = worst_entry(top)->cells[0];
-    const CsvRows rows = top->batch->rows;
+
     int count = 0;
 
     CSV_EACH_ROW (row, rows) {
         rows.ids[count] = row;
         count += compare_cells(kind, &key, cell_at(&vector, row), worst) <= 0;
     }
-    top->batch->rows.count = count;
+    return count;
 }
 
 static Datum load_candidate(CsvTopN *top, int row)
 {
     for (int i = 0; i < top->key_count; i++)
-        top->candidate->cells[i] = cell_at(&top->keys[i].expr->result, row);
+        top->candidate->cells[i] = cell_at(top->keys[i].vector, row);
     return PointerGetDatum(top->candidate);
 }
 
@@ -159,7 +156,7 @@ static void offer(CsvTopN *top, int row)
 
     if (replacing && compare_entries(candidate, PointerGetDatum(entry), top) >= 0)
         return;
-    if (replacing && entry->batch == top->batch->serial)
+    if (replacing && entry->batch == top->batch)
         top->chosen[entry->row] = false;
     for (int i = 0; i < top->key_count; i++) {
         const SortKey *key = &top->keys[i];
@@ -170,7 +167,7 @@ static void offer(CsvTopN *top, int row)
         entry->cells[i] =
             owns_memory(key, cell) ? csv_cell_copy(&key->ordering.type, cell, top->memory) : cell;
     }
-    entry->batch = top->batch->serial;
+    entry->batch = top->batch;
     entry->row = row;
     top->chosen[row] = true;
     if (replacing)
@@ -179,35 +176,28 @@ static void offer(CsvTopN *top, int row)
         binaryheap_add(top->heap, PointerGetDatum(entry));
 }
 
-static void evaluate_keys(CsvTopN *top, int count)
-{
-    for (int i = 0; i < count; i++)
-        csv_expr_prepare(top->keys[i].expr);
-    for (int i = 0; i < count; i++)
-        (void) csv_expr_evaluate(top->keys[i].expr, top->batch->rows);
-}
-
 /* In a file that is sorted the other way, each row would beat the one before it. */
 static bool improves_towards_end(const CsvTopN *top, CsvRows rows)
 {
     const SortKey *key = &top->keys[0];
 
-    return compare_cells(key->ordering.type.kind, key, cell_at(&key->expr->result, rows.ids[0]),
-                         cell_at(&key->expr->result, rows.ids[rows.count - 1])) > 0;
+    return compare_cells(key->ordering.type.kind, key, cell_at(key->vector, rows.ids[0]),
+                         cell_at(key->vector, rows.ids[rows.count - 1])) > 0;
 }
 
-void csv_top_n_apply(CsvTopN *top)
+void csv_top_n_apply(CsvTopN *top, CsvRows *rows, CsvKeyFiller fill, void *context)
 {
-    CsvRows *rows = &top->batch->rows;
     bool backwards;
     int count = 0;
 
     if (!top->heap)
         return;
-    evaluate_keys(top, 1);
+    top->batch++;
+    fill(context, 0, rows);
     if (heap_is_full(top))
-        CSV_FOR_KIND(top->keys[0].ordering.type.kind, drop_by_first_key, top);
-    evaluate_keys(top, top->key_count);
+        rows->count = CSV_FOR_KIND(top->keys[0].ordering.type.kind, drop_by_first_key, top, *rows);
+    for (int i = 1; i < top->key_count; i++)
+        fill(context, i, rows);
     if (rows->count == 0)
         return;
     backwards = improves_towards_end(top, *rows);

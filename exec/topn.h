@@ -3,7 +3,9 @@
 #ifndef CSV_EXEC_TOPN_H
 #define CSV_EXEC_TOPN_H
 
-#include "exec/expr.h"
+#include "nodes/parsenodes.h"
+
+#include "exec/vector.h"
 
 /* Beyond this, most rows would pass anyway. */
 #define CSV_TOP_N_MAX 100000
@@ -13,13 +15,20 @@ typedef struct CsvTopN CsvTopN;
 bool csv_sort_key_is_supported(Node *key, const SortGroupClause *clause);
 bool csv_sort_key_descends(Node *key, const SortGroupClause *clause);
 
-/* `keys` and `clauses` are the sort's expressions and SortGroupClauses. */
-CsvTopN *csv_top_n_create(CsvEvaluator *evaluator, List *keys, List *clauses, bool with_ties);
+/*
+ * `keys` and `clauses` are the sort's expressions and SortGroupClauses. The caller fills `vectors`,
+ * one for each key, with batches of up to `capacity` rows.
+ */
+CsvTopN *csv_top_n_create(List *keys, List *clauses, const CsvVector *const *vectors,
+                          bool with_ties, int capacity);
 
 /* Forgets all rows. With a limit outside 1 to CSV_TOP_N_MAX, every row will pass. */
 void csv_top_n_start(CsvTopN *top, int64 limit);
 
-/* Removes rows from the cursor's batch. */
-void csv_top_n_apply(CsvTopN *top);
+/* Fills one key's vector for the rows, and may remove some of them. */
+typedef void (*CsvKeyFiller)(void *context, int key, CsvRows *rows);
+
+/* Removes rows from a batch. Most lose on the first key, and no other is filled for them. */
+void csv_top_n_apply(CsvTopN *top, CsvRows *rows, CsvKeyFiller fill, void *context);
 
 #endif

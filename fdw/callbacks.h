@@ -13,6 +13,8 @@ void csv_analyze_register(FdwRoutine *routine);
 void csv_import_register(FdwRoutine *routine);
 void csv_modify_register(FdwRoutine *routine);
 
+void csv_grouping_install_hook(void);
+
 bool csv_routine_is_ours(const FdwRoutine *routine);
 
 #endif

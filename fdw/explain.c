@@ -22,37 +22,72 @@ static Node *number_parameters(Node *node, void *context)
     return copy;
 }
 
-static char *deparse(const CsvScan *scan, void *expression)
+/* A list of expressions over the table alone, or of entries in the scan's own target list. */
+static List *deparse_each(const ForeignScanState *node, List *expressions, ExplainState *es)
 {
-    return deparse_expression(number_parameters(expression, NULL),
-                              deparse_context_for(scan->table->name, scan->table->relid), false,
-                              false);
+    const CsvScan *scan = node->fdw_state;
+    List *texts = NIL;
+    ListCell *cell;
+
+    foreach (cell, expressions) {
+        bool in_plan = IsA(lfirst(cell), TargetEntry);
+        Node *expression = in_plan ? (Node *) lfirst_node(TargetEntry, cell)->expr : lfirst(cell);
+        List *context = in_plan ? set_deparse_context_plan(es->deparse_cxt, node->ss.ps.plan, NIL)
+                                : deparse_context_for(scan->table->name, scan->table->relid);
+
+        if (is_andclause(expression) && list_length(((BoolExpr *) expression)->args) == 1)
+            expression = linitial(((BoolExpr *) expression)->args);
+        texts = lappend(texts, deparse_expression(number_parameters(expression, NULL), context,
+                                                  in_plan && outerPlanState(node), false));
+    }
+    return texts;
 }
 
-static void show_clauses(const CsvScan *scan, const char *label, List *clauses, ExplainState *es)
+static void show_texts(const char *label, List *texts, ExplainState *es)
+{
+    StringInfoData joined;
+    ListCell *cell;
+
+    if (texts == NIL)
+        return;
+    initStringInfo(&joined);
+    foreach (cell, texts)
+        appendStringInfo(&joined, "%s%s", joined.len > 0 ? ", " : "", (char *) lfirst(cell));
+    ExplainPropertyText(label, joined.data, es);
+}
+
+static void show_clauses(const ForeignScanState *node, const char *label, List *clauses,
+                         ExplainState *es)
 {
     if (clauses != NIL)
-        ExplainPropertyText(label, deparse(scan, make_ands_explicit(clauses)), es);
+        show_texts(label, deparse_each(node, list_make1(make_ands_explicit(clauses)), es), es);
 }
 
-static void show_expressions(const CsvScan *scan, const char *label, List *expressions,
-                             ExplainState *es)
+/* Returns the entries of the scan's target list that are its sort keys. */
+static List *show_aggregation(const ForeignScanState *node, const CsvPlan *plan, ExplainState *es)
 {
-    if (expressions != NIL)
-        ExplainPropertyText(label, deparse(scan, expressions), es);
+    List *entries = ((ForeignScan *) node->ss.ps.plan)->fdw_scan_tlist;
+    int outputs = list_length(plan->group_keys) + list_length(plan->aggregates);
+    List *texts = deparse_each(node, entries, es);
+    List *sort_keys = NIL;
+    ListCell *cell;
+
+    show_texts("Pushed Join", list_copy_tail(texts, outputs), es);
+    texts = list_truncate(texts, outputs);
+    show_texts("Pushed Group Key", list_truncate(list_copy(texts), list_length(plan->group_keys)),
+               es);
+    show_texts("Pushed Aggregates", list_copy_tail(texts, list_length(plan->group_keys)), es);
+    foreach (cell, csv_plan_sort_columns(plan))
+        sort_keys = lappend(sort_keys, list_nth(entries, lfirst_int(cell)));
+    return sort_keys;
 }
 
-static void show_top_n(const CsvScan *scan, ExplainState *es)
+static void show_top_n(const CsvPlan *plan, List *texts, ExplainState *es)
 {
-    const CsvPlan *plan = &scan->plan;
-    StringInfoData text;
-    ListCell *key, *clause;
-
-    initStringInfo(&text);
-    forboth (key, plan->keys, clause, plan->key_clauses)
-        appendStringInfo(&text, "%s%s%s", text.len > 0 ? ", " : "", deparse(scan, lfirst(key)),
-                         csv_sort_key_descends(lfirst(key), lfirst(clause)) ? " DESC" : "");
-    ExplainPropertyText("Pushed Top-N", text.data, es);
+    for (int i = 0; i < list_length(texts); i++)
+        if (csv_sort_key_descends(list_nth(plan->sort_keys, i), list_nth(plan->sort_clauses, i)))
+            lfirst(list_nth_cell(texts, i)) = psprintf("%s DESC", (char *) list_nth(texts, i));
+    show_texts("Pushed Top-N", texts, es);
 }
 
 static const char *show_byte(int byte)
@@ -104,17 +139,15 @@ static void explain_scan(ForeignScanState *node, ExplainState *es)
     const CsvScan *scan = node->fdw_state;
     const CsvOptions *options = &scan->table->options;
     const CsvPlan *plan = &scan->plan;
+    List *sort_keys = plan->sort_keys;
 
     ExplainPropertyText(options->program ? "Foreign Program" : "Foreign File",
                         options->program ? options->program : options->filename, es);
-    show_clauses(scan, "File Filter", plan->file_filter, es);
-    show_clauses(scan, "Pushed Filter", plan->filter, es);
-    if (plan->mode == CSV_PLAN_AGGREGATE) {
-        show_expressions(scan, "Pushed Group Key", plan->keys, es);
-        show_expressions(scan, "Pushed Aggregates", plan->aggregates, es);
-    } else if (plan->mode != CSV_PLAN_ROWS) {
-        show_top_n(scan, es);
-    }
+    show_clauses(node, "File Filter", plan->file_filter, es);
+    show_clauses(node, "Pushed Filter", plan->filter, es);
+    if (plan->mode == CSV_PLAN_AGGREGATE)
+        sort_keys = show_aggregation(node, plan, es);
+    show_top_n(plan, deparse_each(node, sort_keys, es), es);
     if (es->verbose)
         show_format(scan, es);
     if (es->analyze && scan->cursor)

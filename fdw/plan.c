@@ -9,32 +9,40 @@
 
 #include "fdw/plan.h"
 
+#define AT(member) offsetof(CsvPlan, member)
+
+static const size_t expression_lists[] = {AT(filter),          AT(file_filter), AT(join_equalities),
+                                          AT(join_conditions), AT(group_keys),  AT(aggregates),
+                                          AT(sort_keys),       AT(limits)};
+
+/* The expressions come first. */
 List *csv_plan_pack(const CsvPlan *plan)
 {
-    List *expressions =
-        list_make5(plan->filter, plan->file_filter, plan->keys, plan->aggregates, plan->limits);
+    List *expressions = NIL;
 
+    for (size_t i = 0; i < lengthof(expression_lists); i++)
+        expressions =
+            lappend(expressions, *(List *const *) ((const char *) plan + expression_lists[i]));
     return list_make5(expressions, list_make1_oid(plan->relid),
-                      list_make2_int(plan->mode, plan->table_rows), plan->columns,
-                      plan->key_clauses);
+                      list_make3_int(plan->mode, plan->table_rows, plan->with_ties), plan->columns,
+                      list_make2(plan->group_clauses, plan->sort_clauses));
 }
 
 CsvPlan csv_plan_unpack(List *packed)
 {
-    List *expressions = linitial(packed);
-
-    return (CsvPlan){
+    CsvPlan plan = {
         .relid = linitial_oid(lsecond(packed)),
         .mode = linitial_int(lthird(packed)),
         .table_rows = lsecond_int(lthird(packed)),
+        .with_ties = lthird_int(lthird(packed)),
         .columns = lfourth(packed),
-        .key_clauses = list_nth(packed, 4),
-        .filter = linitial(expressions),
-        .file_filter = lsecond(expressions),
-        .keys = lthird(expressions),
-        .aggregates = lfourth(expressions),
-        .limits = list_nth(expressions, 4),
+        .group_clauses = linitial(llast(packed)),
+        .sort_clauses = lsecond(llast(packed)),
     };
+
+    for (size_t i = 0; i < lengthof(expression_lists); i++)
+        *(List **) ((char *) &plan + expression_lists[i]) = list_nth(linitial(packed), (int) i);
+    return plan;
 }
 
 /* Lists the parameters and calls in an expression, without the Vars that have no place in a plan.
@@ -54,17 +62,33 @@ static Node *without_columns(Node *node, void *context)
  * fdw_private. Their outline goes in fdw_exprs, which is never evaluated, so that the plan depends
  * on their functions and is rescanned when their parameters change.
  */
-ForeignScan *csv_plan_make_scan(const CsvPlan *plan, Index varno, List *target, List *qual,
-                                List *scan_target)
+ForeignScan *csv_plan_make_scan(List *packed, Index varno, List *target, List *qual,
+                                List *scan_target, Plan *outer)
 {
-    List *packed = copyObject(csv_plan_pack(plan));
-    Node *expressions = linitial(packed);
+    Index scanned = csv_plan_unpack(packed).mode == CSV_PLAN_AGGREGATE ? 0 : varno;
+    List *private = copyObject(packed);
+    Node *expressions = linitial(private);
 
     fix_opfuncids(expressions);
     ChangeVarNodes(expressions, (int) varno, 1, 0);
-    return make_foreignscan(target, qual, plan->mode == CSV_PLAN_AGGREGATE ? 0 : varno,
-                            (List *) without_columns(expressions, NULL), packed, scan_target, NIL,
-                            NULL);
+    return make_foreignscan(target, qual, scanned, (List *) without_columns(expressions, NULL),
+                            private, scan_target, NIL, outer);
+}
+
+List *csv_plan_sort_columns(const CsvPlan *plan)
+{
+    List *outputs = list_concat_copy(plan->group_keys, plan->aggregates);
+    List *columns = NIL;
+    ListCell *cell;
+
+    foreach (cell, plan->sort_keys) {
+        int column = 0;
+
+        while (!equal(list_nth(outputs, column), lfirst(cell)))
+            column++;
+        columns = lappend_int(columns, column);
+    }
+    return columns;
 }
 
 List *csv_columns_of(Node *expressions, Index varno, int column_count)

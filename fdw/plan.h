@@ -6,9 +6,8 @@
 #include "nodes/plannodes.h"
 
 typedef enum CsvPlanMode {
-    CSV_PLAN_ROWS,
-    CSV_PLAN_TOP_N,
-    CSV_PLAN_TOP_N_WITH_TIES,
+    CSV_PLAN_ROWS,     /* which a LIMIT may stop at any point */
+    CSV_PLAN_ALL_ROWS, /* for a sort, which reads them all */
     CSV_PLAN_AGGREGATE
 } CsvPlanMode;
 
@@ -19,19 +18,32 @@ typedef struct CsvPlan {
     List *columns;  /* to return, counted from 0 */
     List *filter;
     List *file_filter; /* those of the filter's clauses that need only a file's path */
-    List *keys;        /* to group or sort by */
-    List *key_clauses;
+
+    /* A join to the outer plan, before aggregating; see exec/lookup.h. */
+    List *join_equalities;
+    List *join_conditions;
+
+    List *group_keys;
+    List *group_clauses;
     List *aggregates;
+
+    /* A sort above the scan, of which only the first rows are wanted: */
+    List *sort_keys;
+    List *sort_clauses;
     List *limits; /* LIMIT, and OFFSET if there is one */
+    bool with_ties;
 } CsvPlan;
 
 /* For fdw_private, which must hold only nodes. */
 List *csv_plan_pack(const CsvPlan *plan);
 CsvPlan csv_plan_unpack(List *packed);
 
-/* `plan` still has the Vars of relation `varno`. */
-ForeignScan *csv_plan_make_scan(const CsvPlan *plan, Index varno, List *target, List *qual,
-                                List *scan_target);
+/* Takes a packed plan that still has the Vars of relation `varno`. */
+ForeignScan *csv_plan_make_scan(List *packed, Index varno, List *target, List *qual,
+                                List *scan_target, Plan *outer);
+
+/* For an aggregation: the place of each sort key among the group keys and then the aggregates. */
+List *csv_plan_sort_columns(const CsvPlan *plan);
 
 /* The columns that expressions read, counted from 0: all of them for a whole-row reference. */
 List *csv_columns_of(Node *expressions, Index varno, int column_count);

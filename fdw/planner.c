@@ -10,6 +10,7 @@
 #include "optimizer/paths.h"
 #include "optimizer/restrictinfo.h"
 
+#include "exec/expr.h"
 #include "exec/topn.h"
 #include "exec/traits.h"
 #include "fdw/callbacks.h"
@@ -20,6 +21,7 @@
 #define PAGES_TO_OPEN_A_FILE 3
 #define DEFAULT_PROGRAM_ROWS 1000
 #define DEFAULT_FIELD_BYTES 10
+#define DEFAULT_LIMIT 100
 
 /* A cheap leakproof clause may run before a security barrier's, as in order_qual_clauses. */
 static Index running_level(const RestrictInfo *clause)
@@ -208,6 +210,13 @@ static void estimate_costs(PlannerInfo *root, RelOptInfo *rel, CsvRelation *rela
                    !root->parent_root && bms_equal(root->all_baserels, rel->relids));
 }
 
+const CsvRelation *csv_relation_of(const RelOptInfo *rel)
+{
+    return IS_SIMPLE_REL(rel) && rel->fdwroutine && csv_routine_is_ours(rel->fdwroutine)
+               ? rel->fdw_private
+               : NULL;
+}
+
 CsvPlan csv_plan_draining(const RelOptInfo *rel, CsvPlanMode mode)
 {
     const CsvRelation *relation = rel->fdw_private;
@@ -220,40 +229,51 @@ CsvPlan csv_plan_draining(const RelOptInfo *rel, CsvPlanMode mode)
     return plan;
 }
 
-/* Whether the table's rows go straight to a sort, and from there to a LIMIT. */
-static bool feeds_limited_sort(const PlannerInfo *root, const RelOptInfo *rel)
+bool csv_plan_top_n(PlannerInfo *root, CsvPlan *plan)
 {
     const Query *query = root->parse;
-
-    return bms_equal(root->all_baserels, rel->relids) && query->commandType == CMD_SELECT &&
-           query->limitCount && root->sort_pathkeys != NIL && !query->hasAggs &&
-           !query->groupClause && !query->groupingSets && !root->hasHavingQual &&
-           !query->hasWindowFuncs && !query->distinctClause && !query->hasTargetSRFs &&
-           !query->rowMarks && !contain_volatile_functions((Node *) root->processed_tlist);
-}
-
-static bool plan_top_n(PlannerInfo *root, const RelOptInfo *rel, CsvPlan *plan)
-{
-    const Query *query = root->parse;
+    List *limits = query->limitOffset ? list_make2(query->limitCount, query->limitOffset)
+                                      : list_make1(query->limitCount);
+    List *keys = NIL;
     ListCell *cell;
 
-    if (!((CsvRelation *) rel->fdw_private)->all_pushable || !feeds_limited_sort(root, rel) ||
-        root->limit_tuples > CSV_TOP_N_MAX)
+    if (query->commandType != CMD_SELECT || !query->limitCount || root->sort_pathkeys == NIL ||
+        query->hasWindowFuncs || query->distinctClause || query->hasTargetSRFs || query->rowMarks ||
+        root->limit_tuples > CSV_TOP_N_MAX ||
+        contain_volatile_functions((Node *) root->processed_tlist) ||
+        !csv_expr_is_supported((Node *) limits))
         return false;
-    *plan = csv_plan_draining(rel, query->limitOption == LIMIT_OPTION_WITH_TIES
-                                       ? CSV_PLAN_TOP_N_WITH_TIES
-                                       : CSV_PLAN_TOP_N);
-    plan->key_clauses = query->sortClause;
-    plan->limits = query->limitOffset ? list_make2(query->limitCount, query->limitOffset)
-                                      : list_make1(query->limitCount);
     foreach (cell, query->sortClause) {
         Node *key = get_sortgroupclause_expr(lfirst(cell), root->processed_tlist);
+        bool available = plan->mode == CSV_PLAN_AGGREGATE ? list_member(plan->group_keys, key) ||
+                                                                list_member(plan->aggregates, key)
+                                                          : csv_expr_is_supported(key);
 
-        if (!csv_sort_key_is_supported(key, lfirst(cell)))
+        if (!available || !csv_sort_key_is_supported(key, lfirst(cell)))
             return false;
-        plan->keys = lappend(plan->keys, key);
+        keys = lappend(keys, key);
     }
-    return csv_expr_is_supported((Node *) plan->limits);
+    plan->sort_keys = keys;
+    plan->sort_clauses = query->sortClause;
+    plan->limits = limits;
+    plan->with_ties = query->limitOption == LIMIT_OPTION_WITH_TIES;
+    return true;
+}
+
+double csv_top_n_rows(const PlannerInfo *root, double rows)
+{
+    double limit = root->limit_tuples > 0 ? root->limit_tuples : DEFAULT_LIMIT;
+
+    return Min(rows, limit * (1 + log(Max(rows / limit, 1))));
+}
+
+/* Whether the table's rows are the query's, before any sort. */
+static bool is_whole_query(const PlannerInfo *root, const RelOptInfo *rel)
+{
+    const Query *query = root->parse;
+
+    return bms_equal(root->all_baserels, rel->relids) && !query->hasAggs && !query->groupClause &&
+           !query->groupingSets && !root->hasHavingQual;
 }
 
 static ForeignPath *make_path(PlannerInfo *root, RelOptInfo *rel, double rows, double speedup,
@@ -279,11 +299,9 @@ static void get_paths(PlannerInfo *root, RelOptInfo *rel, Oid relid)
     relation->columns =
         csv_columns_of((Node *) rel->reltarget->exprs, rel->relid, relation->table->column_count);
     estimate_costs(root, rel, relation);
-    if (plan_top_n(root, rel, &plan)) {
-        double limit = root->limit_tuples > 0 ? root->limit_tuples : 100;
-
-        /* So many rows are, when they come, among the best so far. */
-        rows = Min(rows, limit * (1 + log(Max(rows / limit, 1))));
+    plan = csv_plan_draining(rel, CSV_PLAN_ALL_ROWS);
+    if (relation->all_pushable && is_whole_query(root, rel) && csv_plan_top_n(root, &plan)) {
+        rows = csv_top_n_rows(root, rows);
         private = csv_plan_pack(&plan);
     }
     path = make_path(root, rel, rows, 1, private);
@@ -330,14 +348,14 @@ static ForeignScan *get_plan(PlannerInfo *root, RelOptInfo *rel, Oid relid, Fore
     CsvPlan plan;
 
     if (IS_UPPER_REL(rel))
-        return csv_grouping_plan(path, target);
+        return csv_grouping_plan(root, path, target, outer);
     plan = path->fdw_private ? csv_plan_unpack(path->fdw_private)
                              : csv_plan_draining(rel, CSV_PLAN_ROWS);
     if (plan.mode == CSV_PLAN_ROWS)
         residual = split_clauses(rel, clauses, &plan);
     /* `target` may list every column, needed or not. */
     plan.columns = relation->columns;
-    return csv_plan_make_scan(&plan, rel->relid, target, residual, NIL);
+    return csv_plan_make_scan(csv_plan_pack(&plan), rel->relid, target, residual, NIL, NULL);
 }
 
 static bool is_parallel_safe(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *entry)

@@ -24,6 +24,17 @@ typedef struct CsvRelation {
 /* A plan that reads every row, with all of the table's clauses as its filter. */
 CsvPlan csv_plan_draining(const RelOptInfo *rel, CsvPlanMode mode);
 
-ForeignScan *csv_grouping_plan(const ForeignPath *path, List *target);
+/* NULL unless the relation is one csv_fdw table. */
+const CsvRelation *csv_relation_of(const RelOptInfo *rel);
+
+/* For a plan whose output is the query's: adds the query's ORDER BY and LIMIT, if it can use them.
+ */
+bool csv_plan_top_n(PlannerInfo *root, CsvPlan *plan);
+
+/* So many of the rows are, when they come, among the best so far. */
+double csv_top_n_rows(const PlannerInfo *root, double rows);
+
+ForeignScan *csv_grouping_plan(PlannerInfo *root, const ForeignPath *path, List *target,
+                               Plan *outer);
 
 #endif

@@ -11,8 +11,7 @@
 static int count_used_columns(const CsvScan *scan, List *residual_columns)
 {
     const CsvPlan *plan = &scan->plan;
-    List *pushed = csv_columns_of((Node *) list_make3(plan->filter, plan->keys, plan->aggregates),
-                                  1, scan->table->column_count);
+    List *pushed = csv_columns_of(linitial(csv_plan_pack(plan)), 1, scan->table->column_count);
 
     return Min(list_length(plan->columns) + list_length(residual_columns) + list_length(pushed),
                scan->table->column_count);
@@ -57,11 +56,25 @@ static void begin_rows(CsvScan *scan, ForeignScanState *node, List *residual_col
             (CsvRowQual){ExecInitQual(plan->filter, NULL),
                          csv_columns_of((Node *) plan->filter, 1, scan->table->column_count)};
     } else {
-        scan->rows.top_n = csv_top_n_create(&scan->evaluator, plan->keys, plan->key_clauses,
-                                            plan->mode == CSV_PLAN_TOP_N_WITH_TIES);
-        scan->limits = ExecInitExprList(plan->limits, NULL);
+        scan->top_n = csv_row_source_limit(&scan->rows, &scan->evaluator, plan->sort_keys,
+                                           plan->sort_clauses, plan->with_ties);
     }
     csv_row_source_init(&scan->rows, plan->columns);
+}
+
+static void begin_aggregation(CsvScan *scan, PlanState *other)
+{
+    const CsvPlan *plan = &scan->plan;
+    CsvLookup *lookup = other ? csv_lookup_create(&scan->evaluator, &scan->filter, other,
+                                                  plan->join_equalities, plan->join_conditions)
+                              : NULL;
+
+    scan->aggregation =
+        csv_aggregation_create(&scan->evaluator, &scan->filter, lookup, plan->group_keys,
+                               plan->group_clauses, plan->aggregates);
+    if (plan->limits != NIL)
+        scan->top_n = csv_aggregation_limit(scan->aggregation, csv_plan_sort_columns(plan),
+                                            plan->sort_keys, plan->sort_clauses, plan->with_ties);
 }
 
 static void begin_scan(ForeignScanState *node, int flags)
@@ -82,9 +95,9 @@ static void begin_scan(ForeignScanState *node, int flags)
                                      plan->table_rows);
     avoid_parallel_mode(scan, node->ss.ps.state);
     begin_filters(scan, node->ss.ps.state);
+    scan->limits = ExecInitExprList(plan->limits, NULL);
     if (plan->mode == CSV_PLAN_AGGREGATE)
-        scan->aggregation = csv_aggregation_create(&scan->evaluator, &scan->filter, plan->keys,
-                                                   plan->key_clauses, plan->aggregates);
+        begin_aggregation(scan, outerPlanState(node));
     else
         begin_rows(scan, node, residual_columns);
     if (!(IsParallelWorker() && planned->scan.plan.parallel_aware))
@@ -113,8 +126,8 @@ static TupleTableSlot *iterate_scan(ForeignScanState *node)
     CsvScan *scan = node->fdw_state;
     TupleTableSlot *slot = node->ss.ss_ScanTupleSlot;
 
-    if (CSV_UNLIKELY(!scan->started) && scan->rows.top_n)
-        csv_top_n_start(scan->rows.top_n, evaluate_limit(scan));
+    if (CSV_UNLIKELY(!scan->started) && scan->top_n)
+        csv_top_n_start(scan->top_n, evaluate_limit(scan));
     scan->started = true;
     if (scan->aggregation) {
         (void) csv_aggregation_next(scan->aggregation, ExecClearTuple(slot));

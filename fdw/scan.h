@@ -16,6 +16,7 @@ typedef struct CsvScan {
     CsvFilter file_filter;
     CsvRowSource rows;
     CsvAggregation *aggregation;
+    CsvTopN *top_n;
     List *limits;
     bool started;
     bool shared; /* its cursor reads by a schedule in shared memory */

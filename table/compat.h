@@ -40,6 +40,13 @@
     object_aclcheck(ForeignServerRelationId, server, role, mode)
 #endif
 
+#if PG_VERSION_NUM < 160000
+#define csv_implied_join_clauses generate_join_implied_equalities
+#else
+#define csv_implied_join_clauses(root, joined, outer, inner)                                       \
+    generate_join_implied_equalities(root, joined, outer, inner, NULL)
+#endif
+
 /* The arguments of create_foreignscan_path and create_foreign_upper_path that came later. */
 #if PG_VERSION_NUM < 170000
 #define CSV_PATH_PRIVATE(private) private
