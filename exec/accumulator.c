@@ -242,12 +242,15 @@ void csv_accumulator_add(const CsvAccumulator *accumulator, const CsvVector *vec
 {
     const size_t offset = accumulator->offset;
     const CsvType type = accumulator->ordering.type;
-    const CsvVector arg = vector ? *vector : (CsvVector){0};
+    CsvVector arg;
 
     if (accumulator->kind == CSV_STATE_COUNT) {
         CSV_EACH_ROW (row, rows)
             (*(int64 *) (groups[row] + offset))++;
-    } else if (accumulator->kind == CSV_STATE_EXACT_SUM && type.kind == CSV_KIND_INTEGER) {
+        return;
+    }
+    arg = *vector;
+    if (accumulator->kind == CSV_STATE_EXACT_SUM && type.kind == CSV_KIND_INTEGER) {
         CSV_EACH_ROW (row, rows) {
             ExactSum *state = (ExactSum *) (groups[row] + offset);
 

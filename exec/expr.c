@@ -7,6 +7,7 @@
 
 #include "exec/expr_nodes.h"
 #include "exec/keys.h"
+#include "exec/order.h"
 
 void csv_expr_prepare(const CsvExpr *expr)
 {
@@ -41,7 +42,7 @@ void csv_evaluator_reset(CsvEvaluator *evaluator)
     ListCell *cell;
 
     foreach (cell, evaluator->nodes)
-        ((CsvExpr *) lfirst(cell))->ready = false;
+        ((CsvExpr *) lfirst(cell))->ready = ((CsvExpr *) lfirst(cell))->deferred = false;
 }
 
 /* Such a node has no arrays of its own, which its capacity of 0 says. */
@@ -76,6 +77,13 @@ bool csv_run_constant(CsvExpr *node, CsvRows rows)
 
     if (node->ready)
         return true;
+    /* Under a guard, a LIMIT may come before any row needs it. One batch row by row settles that.
+     */
+    if (node->can_fail && !node->evaluator->may_raise && !node->deferred &&
+        rows.ids != node->evaluator->cursor->batch.rows.ids) {
+        node->deferred = true;
+        return false;
+    }
     value = ExecEvalExpr(node->general, node->evaluator->context, &result->has_nulls);
     if (storage)
         csv_arena_reset(storage);
@@ -202,7 +210,7 @@ static bool take_from(CsvExpr *node, CsvExpr *branch, CsvRows rows)
         return false;
     from = branch->result;
     CSV_EACH_ROW (row, rows) {
-        csv_vector_set_cell((CsvVector *) &result, row, csv_vector_cell(&from, row));
+        csv_vector_set_cell(&result, row, csv_vector_cell(&from, row));
         result.nulls[row] = from.nulls[row];
     }
     node->result.has_nulls |= rows.count > 0 && from.has_nulls;
@@ -242,6 +250,28 @@ bool csv_run_coalesce(CsvExpr *node, CsvRows rows)
         if (!take_from(node, node->args[i], rows))
             return false;
         (void) split_rows(node, &node->result, true, &rows);
+    }
+    return true;
+}
+
+bool csv_run_extreme(CsvExpr *node, CsvRows rows)
+{
+    CsvVector *result = &node->result;
+
+    if (!evaluate_arguments(node, rows) || !take_from(node, node->args[0], rows))
+        return false;
+    for (int i = 1; i < node->arg_count; i++) {
+        const CsvVector arg = node->args[i]->result;
+
+        CSV_EACH_ROW (row, rows) {
+            if (arg.nulls[row] || (!result->nulls[row] &&
+                                   node->variant != csv_order_as(result->type.kind, node->state,
+                                                                 csv_vector_cell(&arg, row),
+                                                                 csv_vector_cell(result, row))))
+                continue;
+            csv_vector_set_cell(result, row, csv_vector_cell(&arg, row));
+            result->nulls[row] = false;
+        }
     }
     return true;
 }

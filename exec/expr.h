@@ -48,6 +48,7 @@ struct CsvExpr {
     Oid collation;
     void *state;
     bool ready; /* a constant is evaluated, or a set is filled */
+    bool deferred;
 
     /* The node alone, over a tuple of its arguments: */
     ExprState *general;

@@ -104,7 +104,11 @@ static void compile_general(CsvExpr *node)
 
 static void compile_constant(CsvExpr *node)
 {
+    const Param *parameter = (Param *) node->source;
+
     node->constant = true;
+    node->can_fail = !IsA(node->source, Const) &&
+                     !(IsA(parameter, Param) && parameter->paramkind == PARAM_EXTERN);
     node->run = csv_run_constant;
     prepare_general(node, node->source);
     if (node->evaluator->cursor && !node->result.type.by_value) {
@@ -128,6 +132,12 @@ static void compile_column(CsvExpr *node, const Var *var)
 static void compile_call(CsvExpr *node, Expr *call, List *args, Oid function, const char *operator)
 {
     add_arguments(node, args);
+    /* A batch of what any function returns could be huge; PostgreSQL holds one at a time. */
+    for (int i = 0; i < node->arg_count; i++)
+        if (node->args[i]->run == csv_run_general &&
+            node->args[i]->result.type.kind >= CSV_KIND_TEXT &&
+            node->args[i]->result.type.length < 0)
+            return;
     for (int i = 0; i < node->arg_count; i++)
         lfirst(list_nth_cell(args, i)) = argument_reference(node, i);
     prepare_general(node, call);
@@ -240,7 +250,8 @@ static void compile_membership(CsvExpr *node, const ScalarArrayOpExpr *test)
 {
     CsvType element = csv_type_of(get_base_element_type(exprType(lsecond(test->args))));
 
-    add_arguments(node, test->args);
+    add_argument(node, linitial(test->args));
+    add_argument(node, lsecond(test->args));
     node->variant = test->useOr;
     node->collation = test->inputcollid;
     if (node->args[1]->constant &&
@@ -248,6 +259,33 @@ static void compile_membership(CsvExpr *node, const ScalarArrayOpExpr *test)
         csv_types_compare_directly(&node->args[0]->result.type, &element) &&
         (element.kind != CSV_KIND_TEXT || csv_collation_is_bytewise(node->collation)))
         node->run = csv_run_membership;
+}
+
+/* NULLIF(a, b) is CASE WHEN a = b THEN NULL ELSE a END. */
+static void compile_null_if(CsvExpr *node, NullIfExpr *source)
+{
+    OpExpr *equality =
+        (OpExpr *) make_opclause(source->opno, BOOLOID, false, linitial(source->args),
+                                 lsecond(source->args), InvalidOid, source->inputcollid);
+
+    add_arguments(node,
+                  list_make3(equality, makeNullConst(source->opresulttype, -1, source->opcollid),
+                             linitial(source->args)));
+    node->run = csv_run_case;
+}
+
+static void compile_extreme(CsvExpr *node, const MinMaxExpr *source)
+{
+    CsvOrdering *ordering;
+
+    if (node->result.type.kind == CSV_KIND_DATUM ||
+        (node->result.type.kind == CSV_KIND_TEXT && !OidIsValid(source->inputcollid)))
+        return;
+    node->state = ordering = palloc(sizeof *ordering);
+    *ordering = csv_ordering(node->result.type, source->inputcollid);
+    add_arguments(node, source->args);
+    node->variant = source->op == IS_GREATEST ? 1 : -1;
+    node->run = csv_run_extreme;
 }
 
 /* Leaves `run` unset for what only PostgreSQL can evaluate. */
@@ -281,6 +319,12 @@ static void compile_node(CsvExpr *node, void *source)
         break;
     case T_CaseExpr:
         compile_case(node, source);
+        break;
+    case T_NullIfExpr:
+        compile_null_if(node, source);
+        break;
+    case T_MinMaxExpr:
+        compile_extreme(node, source);
         break;
     case T_CoalesceExpr:
         add_arguments(node, ((CoalesceExpr *) source)->args);

@@ -25,6 +25,9 @@ bool csv_run_test(CsvExpr *node, CsvRows rows);
 bool csv_run_case(CsvExpr *node, CsvRows rows);
 bool csv_run_coalesce(CsvExpr *node, CsvRows rows);
 
+/* GREATEST if `variant` is 1, LEAST if it is -1. */
+bool csv_run_extreme(CsvExpr *node, CsvRows rows);
+
 /* IN if `variant` is 1, else NOT IN, with a constant array. */
 bool csv_run_membership(CsvExpr *node, CsvRows rows);
 

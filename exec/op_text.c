@@ -23,10 +23,12 @@ typedef struct Pattern {
 } Pattern;
 
 /* False for a pattern with an underscore, a final escape or many pieces. */
-static bool split_pattern(CsvSpan source, char *storage, Pattern *pattern)
+static bool split_pattern(const CsvExpr *node, CsvCell text, Pattern *pattern)
 {
-    CsvSpan *piece = pattern->pieces;
+    CsvSpan source = text_of(text), *piece = pattern->pieces;
+    char *storage = csv_arena_take(csv_expr_arena(node), source.size);
 
+    pattern->kernel = node->evaluator->cursor->batch.source->reader.kernel;
     *piece = (CsvSpan){storage, 0};
     for (uint32 at = 0; at < source.size; at++) {
         char byte = source.data[at];
@@ -80,10 +82,9 @@ CSV_ROW_OPERATION(like)
 
 static CsvRows like(CsvExpr *node, CsvRows rows, uint16 *declined)
 {
-    CsvSpan source = csv_vector_text(&node->args[1]->result, 0);
-    Pattern pattern = {.kernel = node->evaluator->cursor->batch.source->reader.kernel};
+    Pattern pattern;
 
-    if (!split_pattern(source, csv_arena_take(csv_expr_arena(node), source.size), &pattern))
+    if (!split_pattern(node, csv_vector_cell(&node->args[1]->result, 0), &pattern))
         return rows;
     return csv_operation_apply(node, &pattern, rows, declined, like_row);
 }
@@ -148,17 +149,57 @@ CSV_OPERATION(take_part)
     return true;
 }
 
+CSV_INLINE CsvCell with_case(CsvCell text, bool upper, CsvArena *arena)
+{
+    char *changed = csv_arena_take(arena, text.extra);
+    const uint8 first = upper ? 'a' : 'A';
+
+    for (int32 i = 0; i < text.extra; i += 8) {
+        uint64 word;
+
+        memcpy(&word, text.value.text + i, sizeof word);
+        word &= CSV_BYTES(0x7F); /* what lies past the text must not carry into it */
+        word ^= ((word + CSV_BYTES(0x80 - first)) & ~(word + CSV_BYTES(0x80 - first - 26)) &
+                 CSV_BYTES(0x80)) >>
+                2;
+        memcpy(changed + i, &word, sizeof word);
+    }
+    return (CsvCell){{.text = changed}, text.extra};
+}
+
 /* A variant of 1 is upper. */
 CSV_OPERATION(change_case)
 {
-    const char first = call->variant ? 'a' : 'A';
-    char *changed = csv_arena_take(call->arena, a.extra);
+    *out = with_case(a, call->variant, call->arena);
+    return is_ascii(text_of(a));
+}
 
-    if (!is_ascii(text_of(a)))
+CSV_ROW_OPERATION(like_any_case)
+{
+    return is_ascii(text_of(a)) && like_row(call, with_case(a, false, call->arena), b, c, out);
+}
+
+static CsvRows like_any_case(CsvExpr *node, CsvRows rows, uint16 *declined)
+{
+    CsvCell source = csv_vector_cell(&node->args[1]->result, 0);
+    Pattern pattern;
+
+    if (!is_ascii(text_of(source)) ||
+        !split_pattern(node, with_case(source, false, csv_expr_arena(node)), &pattern))
+        return rows;
+    return csv_operation_apply(node, &pattern, rows, declined, like_any_case_row);
+}
+
+CSV_OPERATION(concatenate)
+{
+    char *joined;
+
+    if ((int64) a.extra + b.extra > PG_INT16_MAX)
         return false;
-    for (int32 i = 0; i < a.extra; i++)
-        changed[i] = (char) (a.value.text[i] ^ ((uint8) (a.value.text[i] - first) < 26) << 5);
-    *out = (CsvCell){{.text = changed}, a.extra};
+    joined = csv_arena_take(call->arena, a.extra + b.extra);
+    memcpy(joined, a.value.text, a.extra);
+    memcpy(joined + a.extra, b.value.text, b.extra);
+    *out = (CsvCell){{.text = joined}, a.extra + b.extra};
     return true;
 }
 
@@ -182,6 +223,9 @@ static const struct {
     {"!~~", {TEXTOID, TEXTOID}, like, 1},
     {"~~", {BPCHAROID, TEXTOID}, like},
     {"!~~", {BPCHAROID, TEXTOID}, like, 1},
+    {"~~*", {TEXTOID, TEXTOID}, like_any_case},
+    {"!~~*", {TEXTOID, TEXTOID}, like_any_case, 1},
+    {"||", {TEXTOID, TEXTOID}, concatenate},
     {"^@", {TEXTOID, TEXTOID}, starts_with, 0, true},
     {"starts_with", {TEXTOID, TEXTOID}, starts_with, 0, true},
     {"length", {TEXTOID}, count_characters, 0, true},
@@ -203,6 +247,11 @@ static bool has_english_case(Oid collation)
            strcmp(str_toupper("i", 1, collation), "I") == 0;
 }
 
+static bool is_like(CsvOperation operation)
+{
+    return operation == like || operation == like_any_case;
+}
+
 static bool can_run(const CsvExpr *node, CsvOperation operation)
 {
     if (GetDatabaseEncoding() != PG_UTF8 && pg_database_encoding_max_length() > 1)
@@ -210,8 +259,9 @@ static bool can_run(const CsvExpr *node, CsvOperation operation)
     if (operation == trim_blanks)
         return true;
     return csv_collation_is_bytewise(node->collation) &&
-           (operation != like || node->args[1]->constant) &&
-           (operation != change_case || has_english_case(node->collation));
+           (!is_like(operation) || node->args[1]->constant) &&
+           ((operation != change_case && operation != like_any_case) ||
+            has_english_case(node->collation));
 }
 
 /* Only a final backslash makes a pattern fail. */
@@ -235,6 +285,6 @@ void csv_text_choose(CsvExpr *node, const char *name)
         node->operation = operations[i].operation;
         node->variant = operations[i].variant;
         node->infallible |=
-            operations[i].total || (node->operation == like && is_sound_pattern(node->args[1]));
+            operations[i].total || (is_like(node->operation) && is_sound_pattern(node->args[1]));
     }
 }

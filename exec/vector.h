@@ -140,7 +140,7 @@ static inline CsvCell csv_vector_cell(const CsvVector *vector, size_t row)
     return (CsvCell){vector->values[row], vector->extras[row]};
 }
 
-static inline void csv_vector_set_cell(CsvVector *vector, size_t row, CsvCell cell)
+static inline void csv_vector_set_cell(const CsvVector *vector, size_t row, CsvCell cell)
 {
     vector->values[row] = cell.value;
     vector->extras[row] = cell.extra;

@@ -17,6 +17,11 @@ static Node *number_parameters(Node *node, void *context)
 {
     Node *copy = expression_tree_mutator(node, number_parameters, context);
 
+    if (copy && IsA(copy, FieldSelect) &&
+        exprType((Node *) ((FieldSelect *) copy)->arg) == RECORDOID &&
+        IsA(((FieldSelect *) copy)->arg, Param))
+        return (Node *) ((FieldSelect *) copy)->arg;
+
     if (copy && IsA(copy, Param))
         ((Param *) copy)->paramkind = PARAM_EXTERN;
     return copy;

@@ -8,6 +8,7 @@
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/planner.h"
+#include "optimizer/restrictinfo.h"
 #include "optimizer/tlist.h"
 #include "utils/selfuncs.h"
 
@@ -30,9 +31,8 @@ static bool find_aggregates(Node *node, CsvPlan *plan)
     return expression_tree_walker(node, find_aggregates, plan);
 }
 
-static bool find_keys(List *clauses, const PathTarget *target, CsvPlan *plan)
+static bool find_keys(List *clauses, List *entries, CsvPlan *plan)
 {
-    List *entries = make_tlist_from_pathtarget((PathTarget *) target);
     ListCell *cell;
 
     plan->group_clauses = clauses;
@@ -120,16 +120,27 @@ static void add_paths(PlannerInfo *root, const Grouping *grouping)
         add_path(output, gather_path(root, grouping, rows));
 }
 
+static List *order_by_cost(PlannerInfo *root, List *conditions)
+{
+    List *clauses = NIL;
+    ListCell *cell;
+
+    foreach (cell, conditions)
+        clauses = lappend(clauses, make_simple_restrictinfo(root, lfirst(cell)));
+    return extract_actual_clauses(csv_order_clauses(root, clauses), false);
+}
+
 static void plan_grouping(PlannerInfo *root, UpperRelationKind stage, Grouping *grouping,
                           void *extra)
 {
     const Query *query = root->parse;
-    List *clauses = query->groupClause;
+    List *clauses = query->groupClause, *entries = root->processed_tlist;
     CsvPlan *plan = &grouping->plan;
 
     if (stage == UPPERREL_GROUP_AGG && !query->groupingSets && (query->hasAggs || clauses)) {
         grouping->target = grouping->output->reltarget;
-        grouping->having = (List *) ((GroupPathExtraData *) extra)->havingQual;
+        grouping->having = order_by_cost(root, (List *) ((GroupPathExtraData *) extra)->havingQual);
+        entries = ((GroupPathExtraData *) extra)->targetList;
     } else if (stage == UPPERREL_DISTINCT && !query->hasDistinctOn && !query->hasTargetSRFs) {
         grouping->target = grouping->input->reltarget;
         clauses = query->distinctClause;
@@ -139,12 +150,12 @@ static void plan_grouping(PlannerInfo *root, UpperRelationKind stage, Grouping *
     *plan = csv_plan_draining(grouping->join.own, CSV_PLAN_AGGREGATE);
     plan->join_equalities = grouping->join.equalities;
     plan->join_conditions = grouping->join.conditions;
-    if (!find_keys(clauses, grouping->input->reltarget, plan) ||
+    if (!find_keys(clauses, entries, plan) ||
         find_aggregates((Node *) grouping->target->exprs, plan) ||
         find_aggregates((Node *) grouping->having, plan))
         return;
     if (grouping->having == NIL && !IS_OTHER_REL(grouping->input))
-        (void) csv_plan_top_n(root, plan);
+        (void) csv_plan_top_n(root, plan, csv_relation_of(grouping->join.own)->workers > 0);
     add_paths(root, grouping);
 }
 

@@ -4,6 +4,7 @@
 #include <sched.h>
 
 #include "miscadmin.h"
+#include "optimizer/clauses.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
@@ -35,10 +36,12 @@ static bool runs_before(const RestrictInfo *a, const RestrictInfo *b)
 {
     if (running_level(a) != running_level(b))
         return running_level(a) < running_level(b);
-    return a->pseudoconstant > b->pseudoconstant || a->eval_cost.per_tuple < b->eval_cost.per_tuple;
+    if (a->pseudoconstant != b->pseudoconstant)
+        return a->pseudoconstant;
+    return a->eval_cost.per_tuple < b->eval_cost.per_tuple;
 }
 
-static List *order_clauses(PlannerInfo *root, List *clauses)
+List *csv_order_clauses(PlannerInfo *root, List *clauses)
 {
     List *ordered = NIL;
     ListCell *cell;
@@ -69,14 +72,19 @@ static bool needs_only_path(const CsvTable *table, RelOptInfo *rel, RestrictInfo
     return columns != NIL;
 }
 
+/* Under LATERAL, a table's own clause can read another relation. */
+static bool can_compile(const RelOptInfo *rel, const RestrictInfo *clause)
+{
+    return csv_pushdown && bms_is_subset(clause->clause_relids, rel->relids) &&
+           csv_expr_is_supported((Node *) clause->clause);
+}
+
 static CsvExpr *describe_clause(const CsvTable *table, const RestrictInfo *clause)
 {
     CsvEvaluator *evaluator = palloc0(sizeof *evaluator);
 
     evaluator->table = table;
-    return csv_expr_is_supported((Node *) clause->clause)
-               ? csv_expr_compile(evaluator, clause->clause)
-               : NULL;
+    return csv_expr_compile(evaluator, clause->clause);
 }
 
 /* Whether a clause can run ahead of others without showing or raising anything new. */
@@ -91,9 +99,9 @@ static void classify_clauses(CsvRelation *relation, RelOptInfo *rel)
     ListCell *cell;
 
     relation->all_pushable = csv_pushdown;
-    foreach (cell, csv_pushdown ? relation->clauses : NIL) {
+    foreach (cell, relation->clauses) {
         RestrictInfo *clause = lfirst(cell);
-        bool supported = csv_expr_is_supported((Node *) clause->clause);
+        bool supported = can_compile(rel, clause);
 
         relation->all_pushable &= supported;
         if (supported && needs_only_path(relation->table, rel, clause) &&
@@ -125,7 +133,7 @@ static void get_rel_size(PlannerInfo *root, RelOptInfo *rel, Oid relid)
 
     relation->table = csv_table_lookup(relid);
     relation->estimate = csv_estimate(relation->table, false);
-    relation->clauses = order_clauses(root, rel->baserestrictinfo);
+    relation->clauses = csv_order_clauses(root, rel->baserestrictinfo);
     classify_clauses(relation, rel);
     rel->tuples = clamp_row_est(estimate_rows(relation, rel));
     rel->rows = clamp_row_est(
@@ -206,8 +214,11 @@ static void estimate_costs(PlannerInfo *root, RelOptInfo *rel, CsvRelation *rela
         rel->tuples * share *
             (cpu_operator_cost * CSV_BATCH_COST + 2 * factor * rel->baserestrictcost.per_tuple) +
         rel->rows * columns * cpu_operator_cost * 2 * CSV_BATCH_COST;
-    choose_workers(relation, rel, pages, files,
-                   !root->parent_root && bms_equal(root->all_baserels, rel->relids));
+    /* Workers keep a Gather's first limit when it is rescanned with another. */
+    if (is_parallel_safe(root, root->parse->limitCount) &&
+        is_parallel_safe(root, root->parse->limitOffset))
+        choose_workers(relation, rel, pages, files,
+                       !root->parent_root && bms_equal(root->all_baserels, rel->relids));
 }
 
 const CsvRelation *csv_relation_of(const RelOptInfo *rel)
@@ -229,7 +240,7 @@ CsvPlan csv_plan_draining(const RelOptInfo *rel, CsvPlanMode mode)
     return plan;
 }
 
-bool csv_plan_top_n(PlannerInfo *root, CsvPlan *plan)
+bool csv_plan_top_n(PlannerInfo *root, CsvPlan *plan, bool in_workers)
 {
     const Query *query = root->parse;
     List *limits = query->limitOffset ? list_make2(query->limitCount, query->limitOffset)
@@ -253,6 +264,9 @@ bool csv_plan_top_n(PlannerInfo *root, CsvPlan *plan)
             return false;
         keys = lappend(keys, key);
     }
+    /* A worker would evaluate them, though the sort stays above the Gather. */
+    if (in_workers && !is_parallel_safe(root, (Node *) keys))
+        return false;
     plan->sort_keys = keys;
     plan->sort_clauses = query->sortClause;
     plan->limits = limits;
@@ -300,7 +314,8 @@ static void get_paths(PlannerInfo *root, RelOptInfo *rel, Oid relid)
         csv_columns_of((Node *) rel->reltarget->exprs, rel->relid, relation->table->column_count);
     estimate_costs(root, rel, relation);
     plan = csv_plan_draining(rel, CSV_PLAN_ALL_ROWS);
-    if (relation->all_pushable && is_whole_query(root, rel) && csv_plan_top_n(root, &plan)) {
+    if (relation->all_pushable && is_whole_query(root, rel) &&
+        csv_plan_top_n(root, &plan, relation->workers > 0)) {
         rows = csv_top_n_rows(root, rows);
         private = csv_plan_pack(&plan);
     }
@@ -329,7 +344,7 @@ static List *split_clauses(RelOptInfo *rel, List *clauses, CsvPlan *plan)
 
         if (clause->pseudoconstant)
             continue;
-        if (csv_pushdown && list_member_ptr(rel->baserestrictinfo, clause))
+        if (list_member_ptr(rel->baserestrictinfo, clause) && can_compile(rel, clause))
             described = describe_clause(relation->table, clause);
         if (described && !described->by_postgres &&
             (residual == NIL || may_overtake(rel, clause, described)))
@@ -358,7 +373,7 @@ static ForeignScan *get_plan(PlannerInfo *root, RelOptInfo *rel, Oid relid, Fore
     return csv_plan_make_scan(csv_plan_pack(&plan), rel->relid, target, residual, NIL, NULL);
 }
 
-static bool is_parallel_safe(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *entry)
+static bool may_scan_in_worker(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *entry)
 {
     return true;
 }
@@ -368,5 +383,5 @@ void csv_planner_register(FdwRoutine *routine)
     routine->GetForeignRelSize = get_rel_size;
     routine->GetForeignPaths = get_paths;
     routine->GetForeignPlan = get_plan;
-    routine->IsForeignScanParallelSafe = is_parallel_safe;
+    routine->IsForeignScanParallelSafe = may_scan_in_worker;
 }

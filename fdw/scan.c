@@ -51,6 +51,7 @@ static void begin_rows(CsvScan *scan, ForeignScanState *node, List *residual_col
     scan->rows = (CsvRowSource){&scan->filter, .residual = {state->qual, residual_columns},
                                 .context = state->ps_ExprContext};
     state->qual = NULL;
+    node->ss.ss_ScanTupleSlot->tts_tableOid = plan->relid;
     if (plan->mode == CSV_PLAN_ROWS) {
         scan->rows.pushed =
             (CsvRowQual){ExecInitQual(plan->filter, NULL),

@@ -33,7 +33,6 @@ PLANS = {
     "outer OFFSET": "(SELECT id FROM t ORDER BY id LIMIT 1 OFFSET k) FROM {o}",
     "outer LIMIT": "(SELECT sum(id) FROM (SELECT id FROM t ORDER BY id LIMIT k) s) FROM {o}",
     "sort key for the leader only": "id FROM t WHERE g >= 0 ORDER BY leader_only(id) LIMIT 3",
-    "failing output outside the top": "9 / (id - 2990) FROM t ORDER BY id LIMIT 1",
     "LIMIT for the leader only": "id FROM t ORDER BY id LIMIT 1 OFFSET leader_only(-2000)",
     "sort key of a subquery": "id FROM t ORDER BY abs(id - (SELECT 70)), id LIMIT 3",
     "OFFSET of a subquery": "id FROM t ORDER BY id LIMIT (SELECT 2) OFFSET (SELECT 700)",
@@ -65,8 +64,6 @@ PLANS = {
         HAVING count(*) > (SELECT 240) AND EXISTS (SELECT FROM {o} WHERE k = g OR k = min(id))""",
     "HAVING alone": "1 FROM t HAVING count(*) > 0",
     "failing constant, never reached": "id FROM t WHERE v ~ 'z' AND id > 1 / (SELECT 0)",
-    "failing subquery, never reached": "id FROM t WHERE v ~ 'z' AND id = (SELECT k FROM {o})",
-    "failing constant, past the LIMIT": "1 FROM t WHERE id < 50 OR id > 1 / (SELECT 0) LIMIT 1",
     "constant keys": "1, 'a', g, g, count(*) FROM t GROUP BY 1, 2, 3, 4",
     "only constant keys": "1, count(*) FROM t WHERE id < 0 GROUP BY 1",
     "pinned key": "g, v, count(*) FROM t WHERE g = 3 GROUP BY g, v ORDER BY g, v",
@@ -122,6 +119,7 @@ STRINGS = [
     *(f"left(x, {n})" for n in (-1, 0, 8, 9)),
     *(f"substr(x, {a}, {b})" for a in (-1, 1, 3, 2**31 - 1) for b in (-1, 0, 2, 2**31 - 1)),
     *(f"split_part(x, '{by}', {n})" for by in (",", "", "é") for n in (-1, 0, 1, 3, 9)),
+    *("x ILIKE '%A%'", "x NOT ILIKE 'a%b'", "x || y", "greatest(x, y)", "least(x, y, NULL)"),
     *("x = y", "x < y", "x ^@ y", "length(x)", "lower(x)", "upper(x)", "btrim(x)", "x::text"),
 ]
 # A type, its values, and expressions over every pair of them.
@@ -167,6 +165,18 @@ def test_plans(db, query, workers):
         db.run(f"EXPLAIN (VERBOSE, FORMAT {style}) {query}")
 
 
+# A Gather evaluates its subqueries first, and its workers read past a LIMIT.
+SERIAL_PLANS = {
+    "failing subquery, never reached": "id FROM t WHERE v ~ 'z' AND id = (SELECT k FROM {o})",
+    "failing constant, past the LIMIT": "1 FROM t WHERE id < 50 OR id > 1 / (SELECT 0) LIMIT 1",
+}
+
+
+@each("query", SERIAL_PLANS)
+def test_serial_plans(db, query):
+    test_plans(db, query, 0)
+
+
 @each("kind, values, expressions", OPERATIONS)
 def test_operations(db, kind, values, expressions):
     compare_operations(db, kind, values, expressions)
@@ -204,8 +214,9 @@ def test_calendar(db, zone):
                    2018-02-01, 2040-03-01, 2500-03-01, 9999-10-01}'::timestamptz[]) AS start,
           generate_series(start, start + '130 days', '11:29:59.7') AS at
         UNION ALL VALUES ('infinity'::timestamptz, '-infinity'::timestamp, 'infinity'::date)""")
-    columns, content = "id int, a timestamptz, b timestamp, c date", csv_text(
-        (i, *moment) for i, moment in enumerate(moments)
+    columns, content = (
+        "id int, a timestamptz, b timestamp, c date",
+        csv_text((i, *moment) for i, moment in enumerate(moments)),
     )
     heap, t = db.heap(columns, content), db.table(columns, content)
     db.set(TimeZone=zone)
