@@ -9,12 +9,18 @@ OBJS = $(SERVER_SOURCES:.c=.o) $(PLAIN_SOURCES:.c=.o)
 CODEC_LIBS = -lisal -lzstd -lbz2
 SHLIB_LINK = -Wl,-Bsymbolic $(CODEC_LIBS) -lm
 
-REGRESS = $(basename $(notdir $(sort $(wildcard sql/*.sql))))
+REGRESS = setup $(filter-out setup teardown,$(sort $(basename $(notdir $(wildcard sql/*.sql))))) \
+	teardown
 REGRESS_OPTS = --load-extension=csv_fdw --encoding=UTF8 --no-locale
 EXTRA_CLEAN = $(OBJS:.o=.d) build
 
 PG_CONFIG ?= pg_config
-PGXS := $(shell $(PG_CONFIG) --pgxs)
+PGXS := $(shell $(PG_CONFIG) --pgxs 2>/dev/null)
+
+SERVER_PACKAGE = postgresql-server-dev-$(or $(MAJORVERSION),all)
+ifeq ($(wildcard $(PGXS)),)
+$(error csv_fdw needs pg_config and PGXS: install the package $(SERVER_PACKAGE), or set PG_CONFIG)
+endif
 
 # Nothing here is worth inlining into a query, so there is no bitcode for the JIT.
 override with_llvm = no
@@ -27,26 +33,38 @@ override CC = gcc
 endif
 override CFLAGS := $(filter-out -Wmissing-variable-declarations -march=% -mtune=%,$(CFLAGS)) \
 	-Wno-declaration-after-statement -fno-semantic-interposition -fno-plt -ffp-contract=off -MMD -MP
+
+# The plain sources look for libraries where the server does, since they link to the same ones.
+PLAIN_CPPFLAGS := -D_GNU_SOURCE \
+	$(filter-out -I$(includedir_server) -I$(includedir_internal),$(filter -I%,$(CPPFLAGS)))
 override CPPFLAGS += -idirafter build/include
+$(PLAIN_SOURCES:.c=.o): override CPPFLAGS = $(PLAIN_CPPFLAGS)
 
-$(PLAIN_SOURCES:.c=.o): override CPPFLAGS = -I. -D_GNU_SOURCE
+# Prints the macros of the header $(1), and fails if there is no such header.
+macros = $(CC) $(filter-out -MMD -MP,$(CFLAGS)) $(PLAIN_CPPFLAGS) -E -dM -include $(1) \
+	-x c /dev/null 2>/dev/null
 
-# Where GNU libiconv is beside the server, its header is the one found, so its library is needed.
-ifneq ($(wildcard $(includedir)/iconv.h $(libdir)/libiconv.so),$(wildcard $(includedir)/iconv.h))
-override SHLIB_LINK += -liconv
-endif
+# GNU libiconv's header hides the C library's where both exist, as in conda, and needs its library.
+override SHLIB_LINK += $(shell $(call macros,iconv.h) | grep -q _LIBICONV_VERSION && echo -liconv)
 
-$(OBJS): Makefile | build/include/xlocale.h
+missing = { echo "csv_fdw needs $(1): install the package $(2)" >&2; exit 1; }
+require = $(call macros,$(1)) >/dev/null || $(call missing,<$(1)>,$(2))
 
-# A server built on an old glibc includes <xlocale.h>, which later ones dropped.
-build/include/xlocale.h:
+$(OBJS): Makefile | build/include/xlocale.h dependencies
+
+dependencies:
+	@command -v $(firstword $(CC)) >/dev/null || $(call missing,a C compiler,gcc)
+	@test -f '$(includedir_server)/postgres.h' || $(call missing,<postgres.h>,$(SERVER_PACKAGE))
+	@$(call require,stdio.h,libc6-dev)
 	@$(call require,isa-l/igzip_lib.h,libisal-dev)
 	@$(call require,zstd.h,libzstd-dev)
 	@$(call require,bzlib.h,libbz2-dev)
+
+# A server built on an old glibc includes <xlocale.h>, which later ones dropped.
+build/include/xlocale.h:
 	@mkdir -p $(@D) && echo '#include <locale.h>' >$@
 
-require = $(CC) $(CFLAGS) -MF /dev/null -E -include $(1) -x c /dev/null >/dev/null 2>&1 || \
-	{ echo "csv_fdw needs <$(1)>: install the package $(2)" >&2; exit 1; }
+.PHONY: dependencies
 
 -include $(OBJS:.o=.d)
 
