@@ -64,7 +64,13 @@ dependencies:
 build/include/xlocale.h:
 	@mkdir -p $(@D) && echo '#include <locale.h>' >$@
 
-.PHONY: dependencies
+# The archive for PGXN, of the last commit.
+DIST = $(EXTENSION)-$(shell sed -n 's/^  "version": "\(.*\)",$$/\1/p' META.json)
+
+dist:
+	git archive --format=zip --prefix=$(DIST)/ --output=$(DIST).zip HEAD
+
+.PHONY: dependencies dist
 
 -include $(OBJS:.o=.d)
 
