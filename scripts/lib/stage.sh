@@ -17,9 +17,14 @@ build_dir() {
     fi
 }
 
-# Builds the extension, and installs it under the root directory $1.
+# Builds the extension, and installs it under the root directory $1. If $CSV_FDW_PREBUILT
+# names a root that has it already, as an unpacked package does, that is copied instead.
 install_extension() (
     local root=$1 dir
+    if [[ ${CSV_FDW_PREBUILT:-} ]]; then
+        cp -R "$CSV_FDW_PREBUILT" "$root"
+        exit
+    fi
     dir=$(build_dir) && mkdir -p "$dir" || exit
     # Two runs must not build in one directory at once. The lock ends with this subshell.
     exec 9<"$dir"
