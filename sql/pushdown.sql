@@ -28,7 +28,6 @@ EXECUTE top;
 
 -- PostgreSQL alone gives the same answers
 SET csv_fdw.pushdown = off;
-DISCARD PLANS;
 EXPLAIN (COSTS OFF) EXECUTE totals;
 EXECUTE filtered;
 EXECUTE totals;
