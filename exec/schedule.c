@@ -15,12 +15,17 @@
 #define SPINS 1000
 #define YIELD_MILLISECONDS 1000
 
+static const char *stored_name(const CsvFile *file)
+{
+    return file->stored ? file->stored : "";
+}
+
 size_t csv_schedule_size(const CsvFileList *list)
 {
     size_t size = offsetof(CsvSchedule, files) + list->count * sizeof(CsvScheduledFile);
 
     for (int i = 0; i < list->count; i++)
-        size += strlen(list->files[i].path) + 1;
+        size += strlen(list->files[i].path) + strlen(stored_name(&list->files[i])) + 2;
     return MAXALIGN(size);
 }
 
@@ -59,6 +64,7 @@ void csv_schedule_fill(CsvSchedule *schedule, const CsvFileList *list, const boo
         *scheduled = (CsvScheduledFile){file->state, path, schedule->piece_count};
         pg_atomic_init_u64(&scheduled->turn, 0);
         path = stpcpy((char *) schedule + path, file->path) + 1 - (char *) schedule;
+        path = stpcpy((char *) schedule + path, stored_name(file)) + 1 - (char *) schedule;
         schedule->piece_count += count_chunks(schedule, file->state.size);
         schedule->file_count++;
     }
@@ -68,8 +74,10 @@ void csv_schedule_fill(CsvSchedule *schedule, const CsvFileList *list, const boo
 
 CsvFile csv_schedule_file(const CsvSchedule *schedule, int file)
 {
-    return (CsvFile){(const char *) schedule + schedule->files[file].path, true,
-                     schedule->files[file].state};
+    const char *path = (const char *) schedule + schedule->files[file].path;
+    const char *stored = path + strlen(path) + 1;
+
+    return (CsvFile){path, true, schedule->files[file].state, *stored ? stored : NULL};
 }
 
 bool csv_schedule_claim(CsvSchedule *schedule, CsvPiece *piece)

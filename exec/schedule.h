@@ -29,7 +29,7 @@ typedef struct CsvHandOff {
 
 typedef struct CsvScheduledFile {
     CsvFileState state;
-    size_t path; /* an offset from the start of the schedule */
+    size_t path; /* an offset from the start of the schedule; where it is stored follows */
     uint64 first_piece;
     pg_atomic_uint64 turn; /* the chunk that `hand_off` is for */
     CsvHandOff hand_off;

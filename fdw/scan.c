@@ -101,8 +101,12 @@ static void begin_scan(ForeignScanState *node, int flags)
         begin_aggregation(scan, outerPlanState(node));
     else
         begin_rows(scan, node, residual_columns);
-    if (!(IsParallelWorker() && planned->scan.plan.parallel_aware))
-        csv_cursor_list_files(scan->cursor, node->ss.ps.state->es_query_cxt);
+    if (IsParallelWorker() && planned->scan.plan.parallel_aware)
+        return;
+    csv_cursor_list_files(scan->cursor, node->ss.ps.state->es_query_cxt);
+    /* A worker would make its own list, without what this transaction has written. */
+    if (scan->cursor->files->has_own_writes && !planned->scan.plan.parallel_aware)
+        node->ss.ps.state->es_plannedstmt->parallelModeNeeded = false;
 }
 
 /* LIMIT plus OFFSET, or 0 if there is no limit, or a bad one for the Limit node to refuse. */

@@ -7,12 +7,17 @@
 
 #include "catalog/pg_authid.h"
 #include "miscadmin.h"
+#include "storage/fd.h"
 #include "utils/acl.h"
 
 #include "table/access.h"
+#include "table/path.h"
 
-/* As COPY TO makes them, before the server's umask. */
-#define NEW_FILE_MODE 0644
+/* A file is private until it is published. */
+#define NEW_FILE_MODE 0600
+
+/* As the kernel's own limit. */
+#define MAX_LINKS 40
 
 /* The kernel asks for a retry when a rename races with ".." in a path. */
 #define RETRIES 8
@@ -42,6 +47,12 @@ void csv_access_check(const CsvOptions *options)
                      NULL);
 }
 
+bool csv_access_writable(const CsvOptions *options)
+{
+    return options->writable && options->filename &&
+           (options->writable_scope == CSV_SCOPE_TABLE || !is_absolute_path(options->filename));
+}
+
 const char *csv_access_root(const CsvOptions *options, const char *path)
 {
     if (is_absolute_path(path))
@@ -53,11 +64,12 @@ const char *csv_access_root(const CsvOptions *options, const char *path)
     return options->directory;
 }
 
-static void close_keeping_errno(int fd)
+void csv_access_close(int fd)
 {
     int saved = errno;
 
-    close(fd);
+    if (fd >= 0)
+        close(fd);
     errno = saved;
 }
 
@@ -78,7 +90,7 @@ int csv_access_open(const char *root, const char *path, int flags)
     do
         fd = (int) syscall(SYS_openat2, root_fd, *path ? path : ".", &how, sizeof how);
     while (fd < 0 && errno == EAGAIN && ++tries < RETRIES);
-    close_keeping_errno(root_fd);
+    csv_access_close(root_fd);
     return fd;
 }
 
@@ -92,8 +104,89 @@ int csv_access_stat(const char *root, const char *path, struct stat *status)
     if (fd < 0)
         return -1;
     result = fstat(fd, status);
-    close_keeping_errno(fd);
+    csv_access_close(fd);
     return result;
+}
+
+static int open_parent(const char *root, const char *path, int flags)
+{
+    char *parent = csv_path_parent(path);
+    int fd = csv_access_open(root, parent, flags | O_DIRECTORY);
+
+    pfree(parent);
+    return fd;
+}
+
+int csv_access_mkdir(const char *root, const char *path)
+{
+    int parent = open_parent(root, path, O_PATH);
+    /* The server's own mask would shut out every other reader. COPY TO does the same. */
+    mode_t mask = umask(S_IWGRP | S_IWOTH);
+    int result = parent < 0 ? -1 : mkdirat(parent, csv_path_name(path), 0777);
+
+    umask(mask);
+    csv_access_close(parent);
+    return result;
+}
+
+int csv_access_unlink(const char *root, const char *path, int flags)
+{
+    int parent = open_parent(root, path, O_PATH);
+    int result = parent < 0 ? -1 : unlinkat(parent, csv_path_name(path), flags);
+
+    csv_access_close(parent);
+    return result;
+}
+
+int csv_access_rename(const char *root, const char *from, const char *to)
+{
+    int source = open_parent(root, from, O_PATH);
+    int target = source < 0 ? -1 : open_parent(root, to, O_PATH);
+    int result = target < 0 ? -1 : renameat(source, csv_path_name(from), target, csv_path_name(to));
+
+    csv_access_close(source);
+    csv_access_close(target);
+    return result;
+}
+
+int csv_access_sync_directory(const char *root, const char *path)
+{
+    int fd = csv_access_open(root, path, O_RDONLY | O_DIRECTORY);
+    /* Some file systems cannot sync a directory. */
+    int result = fd >= 0 && (pg_fsync(fd) == 0 || errno == EINVAL) ? 0 : -1;
+
+    csv_access_close(fd);
+    return result;
+}
+
+const char *csv_access_follow(const char *root, const char *path)
+{
+    for (int links = 0; links < MAX_LINKS; links++) {
+        char target[PATH_MAX];
+        int parent = root ? open_parent(root, path, O_PATH) : -1;
+        ssize_t size = root ? readlinkat(parent, csv_path_name(path), target, sizeof target - 1)
+                            : readlink(path, target, sizeof target - 1);
+
+        csv_access_close(parent);
+        if (size <= 0)
+            break;
+        target[size] = '\0';
+        path = *target == '/' ? pstrdup(target) : csv_path_join(csv_path_parent(path), target);
+    }
+    return path;
+}
+
+char *csv_access_real_path(const char *root, const char *path)
+{
+    char real[PATH_MAX];
+    char *whole = root ? csv_path_join(root, path) : pstrdup(path);
+
+    check_stack_depth();
+    if (realpath(whole, real))
+        return pstrdup(real);
+    whole = csv_path_join(csv_access_real_path(NULL, csv_path_parent(whole)), csv_path_name(whole));
+    canonicalize_path(whole);
+    return whole;
 }
 
 void csv_access_fail(const char *action, const char *shown_path)

@@ -65,7 +65,7 @@ static bool same_name(const char *a, const char *b)
     }
 }
 
-static Oid conversion_proc(int from, int to)
+Oid csv_conversion_proc(int from, int to)
 {
     Oid proc = FindDefaultConversion(PG_CATALOG_NAMESPACE, from, to);
 
@@ -105,7 +105,7 @@ CsvEncoding csv_encoding_resolve(const char *name)
     if (id == PG_UTF8 || id == PG_SQL_ASCII)
         return (CsvEncoding){"UTF8", CSV_ENCODING_UTF8, PG_UTF8, 1};
     if (id >= 0) {
-        (void) conversion_proc(id, PG_UTF8);
+        (void) csv_conversion_proc(id, PG_UTF8);
         return (CsvEncoding){pg_encoding_to_char(id),
                              pg_encoding_max_length(id) == 1 ? CSV_ENCODING_SINGLE_BYTE
                                                              : CSV_ENCODING_MULTI_BYTE,
@@ -160,7 +160,7 @@ void csv_encoding_open(const CsvEncoding *encoding, CsvConverter *converter)
     int id = encoding->postgres_id;
 
     if (id >= 0) {
-        conversions[id] = (PostgresConversion){conversion_proc(id, PG_UTF8), id};
+        conversions[id] = (PostgresConversion){csv_conversion_proc(id, PG_UTF8), id};
         *converter = (CsvConverter){postgres_convert, NULL, &conversions[id], 1};
     } else if (!csv_iconv_open(converter, "UTF-8", encoding->name, encoding->unit)) {
         ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
@@ -201,7 +201,7 @@ uint32 csv_from_utf8(CsvSpan text, char *out)
         ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
                 errmsg("a value is too long to convert to the database's encoding"));
     if (!OidIsValid(proc))
-        proc = conversion_proc(PG_UTF8, GetDatabaseEncoding());
+        proc = csv_conversion_proc(PG_UTF8, GetDatabaseEncoding());
     return pg_do_encoding_conversion_buf(
         proc, PG_UTF8, GetDatabaseEncoding(), (unsigned char *) text.data, (int) text.size,
         (unsigned char *) out, (int) text.size * MAX_CONVERSION_GROWTH + 1, true);

@@ -22,6 +22,9 @@ typedef struct CsvEncoding {
 /* Raises on a name that is unknown or not allowed. */
 CsvEncoding csv_encoding_resolve(const char *name);
 
+/* PostgreSQL's own converter between two of its encodings. */
+Oid csv_conversion_proc(int from, int to);
+
 /* Opens a converter to UTF-8, which the caller must release. */
 void csv_encoding_open(const CsvEncoding *encoding, CsvConverter *converter);
 

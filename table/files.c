@@ -6,10 +6,13 @@
 
 #include "lib/ilist.h"
 #include "miscadmin.h"
+#include "utils/memutils.h"
 
 #include "table/access.h"
 #include "table/encoding.h"
 #include "table/files.h"
+#include "table/journal.h"
+#include "table/overlay.h"
 
 /*
  * Only a fingerprint tells an append from a rewrite, and it costs an open. So a table's one file
@@ -17,6 +20,12 @@
  */
 #define MAX_FINGERPRINTS 256
 #define RECENT_SECONDS (24 * 3600)
+
+/* Allows for the coarseness of file times. */
+#define CLOCK_SLACK_SECONDS 2
+
+/* Only another program could change a file this often between two looks. */
+#define MAX_LOOKS 100
 
 typedef struct Listing {
     CsvFileList list;
@@ -47,17 +56,123 @@ static CsvFileList *find_listing(const char *root, const char *name, MemoryConte
     return NULL;
 }
 
-static CsvWalk walk_table(const CsvTable *table, const char *root)
+int csv_file_open(const char *root, const CsvFile *file)
 {
-    CsvWalk walk = {root, table->options.filename, !csv_table_shows_content(table)};
+    if (!file->stored)
+        return csv_access_open(root, file->path, O_RDONLY);
+    return csv_access_open(is_absolute_path(file->stored) ? NULL : root, file->stored, O_RDONLY);
+}
+
+static void take_fingerprint(const char *root, CsvFile *file)
+{
+    int fd = csv_file_open(root, file);
+
+    if (fd < 0)
+        return;
+    file->state.fingerprint = csv_file_fingerprint(fd, file->state.size);
+    close(fd);
+}
+
+/*
+ * Takes no lock. A commit changes a file only while its journal exists, so a file that is the same
+ * before and after a look that finds no journal is between two commits.
+ */
+static bool look_past_journal(const char *root, CsvFile *file, struct stat *status)
+{
+    const char *path = csv_access_follow(root, file->path);
+    const char *home = csv_path_parent(path);
+
+    for (int looks = 1;; looks++) {
+        CsvFileState before = csv_file_state(status);
+        const CsvJournal *journal = csv_journal_read(root, home);
+        const CsvChange *change = journal ? csv_journal_find(journal, csv_path_name(path)) : NULL;
+
+        if (change && csv_journal_hides(journal, change)) {
+            errno = ENOENT;
+            return false;
+        }
+        file->stored = change && change->kind == CSV_CHANGE_REPLACE && journal->committed
+                           ? csv_workspace_file(home, journal->token, change->number)
+                           : NULL;
+        if (csv_access_stat(root, file->stored ? file->stored : file->path, status) != 0)
+            return false;
+        file->state = csv_file_state(status);
+        if (change && change->kind == CSV_CHANGE_APPEND && !journal->committed) {
+            file->state.size = change->size;
+            file->state.stored_size = change->end;
+            return true;
+        }
+        if (file->stored || looks == MAX_LOOKS || memcmp(&before, &file->state, sizeof before) == 0)
+            return true;
+    }
+}
+
+static bool look(const char *root, CsvFile *file, time_t settled_before, struct stat *status)
+{
+    if (csv_access_stat(root, file->path, status) != 0)
+        return false;
+    file->state = csv_file_state(status);
+    return status->st_mtime < settled_before || look_past_journal(root, file, status);
+}
+
+static void require_regular(const struct stat *status, const char *shown)
+{
+    if (!S_ISREG(status->st_mode))
+        ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+                errmsg("\"%s\" is not a regular file", shown),
+                errhint("To read a pipe or a device, use option \"program\"."));
+}
+
+bool csv_file_committed(const char *root, CsvFile *file)
+{
+    struct stat status;
+
+    if (!look(root, file, 0, &status))
+        return false;
+    require_regular(&status, file->path);
+    take_fingerprint(root, file);
+    file->observed = true;
+    return true;
+}
+
+/* A writable table's file or directory is made by its first rows, and is empty until then. */
+static bool is_yet_to_be_written(const CsvTable *table, const CsvFileList *list)
+{
+    struct stat status;
+
+    return csv_access_writable(&table->options) &&
+           csv_access_stat(list->root, csv_path_parent(list->name), &status) == 0;
+}
+
+static void fill_list(const CsvTable *table, CsvFileList *list)
+{
+    CsvWalk walk = {list->root, list->name, !csv_table_shows_content(table)};
+    time_t started = time(NULL);
+    int cause;
 
     csv_walk(&walk);
-    if (walk.kind == CSV_NAME_MISSING)
+    cause = errno;
+    list->kind = walk.kind;
+    list->count = list_length(walk.paths);
+    list->files = palloc_extended(list->count * sizeof(CsvFile), MCXT_ALLOC_HUGE);
+    list->settled_before = walk.saw_journal || list->count == 1 ? 0 : started - CLOCK_SLACK_SECONDS;
+    for (int i = 0; i < list->count; i++)
+        list->files[i] = (CsvFile){list_nth(walk.paths, i)};
+    if (list->kind == CSV_NAME_FILE && !csv_file_committed(list->root, list->files)) {
+        cause = errno;
+        list->kind = CSV_NAME_MISSING;
+        list->count = 0;
+    }
+    csv_overlay_apply(list);
+    if (list->count > 0 || list->has_own_writes)
+        return;
+    if (list->kind == CSV_NAME_MISSING && !(cause == ENOENT && is_yet_to_be_written(table, list))) {
+        errno = cause;
         csv_access_fail("open file", walk.name);
-    if (walk.kind == CSV_NAME_GLOB && walk.paths == NIL)
+    }
+    if (list->kind == CSV_NAME_GLOB)
         ereport(ERROR, errcode(ERRCODE_UNDEFINED_FILE), errmsg("no file matches \"%s\"", walk.name),
                 errhint("Wildcards skip names that begin with \".\" or \"_\"."));
-    return walk;
 }
 
 static CsvFileList *list_program(const char *command, MemoryContext statement)
@@ -78,21 +193,16 @@ CsvFileList *csv_files_list(const CsvTable *table, MemoryContext statement)
                              : list_program(table->options.program, statement);
     MemoryContext caller;
     Listing *listing;
-    CsvWalk walk;
 
     if (list)
         return list;
     caller = MemoryContextSwitchTo(statement);
-    walk = walk_table(table, root);
     listing = palloc(sizeof *listing);
-    *listing =
-        (Listing){{root ? pstrdup(root) : NULL, pstrdup(name), walk.kind,
-                   palloc_extended(list_length(walk.paths) * sizeof(CsvFile), MCXT_ALLOC_HUGE),
-                   list_length(walk.paths), MAX_FINGERPRINTS},
-                  statement,
-                  {forget_listing, listing}};
-    for (int i = 0; i < listing->list.count; i++)
-        listing->list.files[i] = (CsvFile){list_nth(walk.paths, i)};
+    *listing = (Listing){
+        {root ? pstrdup(root) : NULL, pstrdup(name), .fingerprints_left = MAX_FINGERPRINTS},
+        statement,
+        {forget_listing, listing}};
+    fill_list(table, &listing->list);
     dlist_push_head(&listings, &listing->node);
     MemoryContextRegisterResetCallback(statement, &listing->forget);
     MemoryContextSwitchTo(caller);
@@ -111,17 +221,6 @@ const char *csv_file_shown(const CsvTable *table, const CsvFile *file)
     return shown;
 }
 
-static void take_fingerprint(CsvFileList *list, CsvFile *file)
-{
-    int fd = csv_access_open(list->root, file->path, O_RDONLY);
-
-    list->fingerprints_left--;
-    if (fd < 0)
-        return;
-    file->state.fingerprint = csv_file_fingerprint(fd, file->state.size);
-    close(fd);
-}
-
 void csv_file_observe(const CsvTable *table, CsvFileList *list, CsvFile *file)
 {
     struct stat status;
@@ -129,15 +228,17 @@ void csv_file_observe(const CsvTable *table, CsvFileList *list, CsvFile *file)
     if (file->observed)
         return;
     CHECK_FOR_INTERRUPTS();
-    if (csv_access_stat(list->root, file->path, &status) != 0)
+    if (!look(list->root, file, list->settled_before, &status))
         csv_access_fail("open file", csv_file_shown(table, file));
     if (!S_ISREG(status.st_mode))
-        ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
-                errmsg("\"%s\" is not a regular file", csv_file_shown(table, file)),
-                errhint("To read a pipe or a device, use option \"program\"."));
-    file->state = csv_file_state(&status);
-    if (list->fingerprints_left > 0 &&
-        (list->count == 1 || status.st_mtime > time(NULL) - RECENT_SECONDS))
-        take_fingerprint(list, file);
+        require_regular(&status, csv_file_shown(table, file));
+    if (file->stored)
+        file->stored = MemoryContextStrdup(GetMemoryChunkContext(list->files), file->stored);
+    if (file->state.size != file->state.stored_size ||
+        (list->fingerprints_left > 0 &&
+         (list->count == 1 || status.st_mtime > time(NULL) - RECENT_SECONDS))) {
+        list->fingerprints_left--;
+        take_fingerprint(list->root, file);
+    }
     file->observed = true;
 }

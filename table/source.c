@@ -93,7 +93,7 @@ CsvSource *csv_source_create(const CsvTable *table, const char *root)
 static void open_descriptor(CsvSource *source)
 {
     if (AcquireExternalFD()) {
-        source->fd = csv_access_open(source->root, source->file->path, O_RDONLY);
+        source->fd = csv_file_open(source->root, source->file);
         if (source->fd >= 0)
             return;
         ReleaseExternalFD();

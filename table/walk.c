@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "miscadmin.h"
@@ -10,9 +11,9 @@
 #include "io/names.h"
 #include "table/access.h"
 #include "table/encoding.h"
+#include "table/journal.h"
 #include "table/walk.h"
 
-#define WILDCARDS "*?["
 #define SAMPLED_DIRECTORIES 6
 
 /* One directory on the way down. */
@@ -22,13 +23,6 @@ typedef struct Level {
     int depth;
     double weight; /* the directories that it stands for in a sample */
 } Level;
-
-char *csv_path_join(const char *directory, const char *name)
-{
-    size_t size = strlen(directory);
-
-    return psprintf(size == 0 || directory[size - 1] == '/' ? "%s%s" : "%s/%s", directory, name);
-}
 
 static const char *shown(const CsvWalk *walk, const char *path)
 {
@@ -58,39 +52,98 @@ static CsvEntry *make_entry(const CsvWalk *walk, const char *directory, const st
     return entry;
 }
 
-List *csv_walk_entries(const CsvWalk *walk, const char *directory)
+/* Returns -1 for a directory that is gone. */
+static int open_directory(const CsvWalk *walk, const char *directory)
 {
     int fd = csv_access_open(walk->root, directory, O_RDONLY | O_DIRECTORY);
+
+    if (fd < 0 && !walk->sample && errno != ENOENT && errno != ENOTDIR)
+        csv_access_fail("open directory", shown(walk, directory));
+    return fd;
+}
+
+static List *read_entries(const CsvWalk *walk, const char *directory, int fd)
+{
+    /* Unlike readdir, this takes no fstat, fcntl or malloc for each directory. */
+    uint64 buffer[1024];
+    List *entries = NIL;
+    ssize_t size;
+
+    while ((size = getdents64(fd, buffer, sizeof buffer)) > 0) {
+        CHECK_FOR_INTERRUPTS();
+        for (char *at = (char *) buffer; at < (char *) buffer + size;) {
+            const struct dirent *found = (struct dirent *) at;
+
+            if (strcmp(found->d_name, ".") != 0 && strcmp(found->d_name, "..") != 0)
+                entries = lappend(entries, make_entry(walk, directory, found));
+            at += found->d_reclen;
+        }
+    }
+    if (size < 0 && !walk->sample && errno != ENOENT)
+        csv_access_fail("read directory", shown(walk, directory));
+    list_sort(entries, compare_entries);
+    return entries;
+}
+
+List *csv_walk_entries(const CsvWalk *walk, const char *directory)
+{
+    int fd = open_directory(walk, directory);
     List *volatile entries = NIL;
 
-    if (fd < 0 && (walk->sample || errno == ENOENT || errno == ENOTDIR))
-        return NIL;
     if (fd < 0)
-        csv_access_fail("open directory", shown(walk, directory));
+        return NIL;
     PG_TRY();
-    {
-        /* Unlike readdir, this takes no fstat, fcntl or malloc for each directory. */
-        uint64 buffer[1024];
-        ssize_t size;
-
-        while ((size = getdents64(fd, buffer, sizeof buffer)) > 0) {
-            CHECK_FOR_INTERRUPTS();
-            for (char *at = (char *) buffer; at < (char *) buffer + size;) {
-                const struct dirent *found = (struct dirent *) at;
-
-                if (strcmp(found->d_name, ".") != 0 && strcmp(found->d_name, "..") != 0)
-                    entries = lappend(entries, make_entry(walk, directory, found));
-                at += found->d_reclen;
-            }
-        }
-        if (size < 0 && !walk->sample)
-            csv_access_fail("read directory", shown(walk, directory));
-    }
+    entries = read_entries(walk, directory, fd);
     PG_FINALLY();
     close(fd);
     PG_END_TRY();
-    list_sort(entries, compare_entries);
     return entries;
+}
+
+static char *canonical(const char *path)
+{
+    char *copy = pstrdup(path);
+
+    canonicalize_path(copy);
+    return copy;
+}
+
+static void heed_journal(CsvWalk *walk, const char *directory, const CsvJournal *journal)
+{
+    ListCell *cell;
+
+    walk->busy |= csv_journal_bars_listing(journal);
+    foreach (cell, journal->changes) {
+        const CsvChange *change = lfirst(cell);
+
+        CHECK_FOR_INTERRUPTS();
+        walk->saw_journal |=
+            change->kind == CSV_CHANGE_APPEND || change->kind == CSV_CHANGE_REPLACE;
+        if (csv_journal_hides(journal, change))
+            walk->hidden = lappend(walk->hidden, canonical(csv_path_join(directory, change->path)));
+    }
+}
+
+/*
+ * Keeps a commit from starting in the directory until `fd` is closed. A lock that is held with no
+ * commit under way is another program's, and is not waited for.
+ */
+static void guard_directory(CsvWalk *walk, const char *directory, int fd)
+{
+    const CsvJournal *journal = NULL;
+    bool locked = false;
+
+    if (walk->sample || walk->unguarded)
+        return;
+    for (int tries = 0; tries < 2 && !locked && !walk->busy; tries++) {
+        locked = flock(fd, LOCK_SH | LOCK_NB) == 0;
+        journal = faccessat(fd, CSV_WORKSPACE, F_OK, 0) == 0
+                      ? csv_journal_read(walk->root, directory)
+                      : NULL;
+        walk->busy |= !locked && journal && journal->locked;
+    }
+    if (journal)
+        heed_journal(walk, directory, journal);
 }
 
 /* In UTF-8 and by code point, whatever the server's locale. */
@@ -156,7 +209,7 @@ static bool walk_literal(CsvWalk *walk, const Level *level, const char *segment,
     if (csv_access_stat(walk->root, path, &status) != 0) {
         if (errno != ENOENT && errno != ENOTDIR && !walk->sample)
             csv_access_fail("open", shown(walk, path));
-        return !strpbrk(segment, WILDCARDS);
+        return !strpbrk(segment, CSV_WILDCARDS);
     }
     if (S_ISDIR(status.st_mode))
         walk_level(walk, &(Level){NULL, path, level->depth, level->weight}, rest);
@@ -165,39 +218,118 @@ static bool walk_literal(CsvWalk *walk, const Level *level, const char *segment,
     return true;
 }
 
-/* An empty pattern takes every file, at any depth. */
-static void walk_level(CsvWalk *walk, const Level *level, const char *pattern)
+/* The first part of a pattern. An empty pattern takes every file, at any depth. */
+typedef struct Segment {
+    char *text;
+    const char *rest;
+    bool last;
+    bool any_depth;
+} Segment;
+
+static Segment first_segment(const char *pattern)
 {
     size_t size = strcspn(pattern, "/");
-    char *segment = pnstrdup(pattern, size);
-    const char *rest = pattern + size + strspn(pattern + size, "/");
-    bool last = pattern[size] == '\0';
-    bool any_depth = size == 0 || strcmp(segment, "**") == 0;
-    List *directories = NIL;
-    ListCell *cell;
+    char *text = pnstrdup(pattern, size);
+
+    return (Segment){text, pattern + size + strspn(pattern + size, "/"), pattern[size] == '\0',
+                     size == 0 || strcmp(text, "**") == 0};
+}
+
+static bool segment_takes(const Segment *segment, const char *name)
+{
+    return segment->any_depth ? !csv_name_is_hidden(name) : name_matches(segment->text, name);
+}
+
+bool csv_walk_matches(const char *pattern, const char *path)
+{
+    Segment segment = first_segment(pattern), name = first_segment(path);
 
     check_stack_depth();
     CHECK_FOR_INTERRUPTS();
-    if (!any_depth && walk_literal(walk, level, segment, rest, last))
-        return;
-    if (any_depth && !last)
-        walk_level(walk, level, rest);
-    foreach (cell, csv_walk_entries(walk, level->path)) {
+    if (segment.any_depth && !segment.last && csv_walk_matches(segment.rest, path))
+        return true;
+    if (!segment_takes(&segment, name.text))
+        return false;
+    return name.last ? segment.last
+                     : csv_walk_matches(segment.any_depth ? pattern : segment.rest, name.rest);
+}
+
+static void walk_listing(CsvWalk *walk, const Level *level, const char *pattern, int fd)
+{
+    Segment segment = first_segment(pattern);
+    List *directories = NIL;
+    ListCell *cell;
+
+    if (segment.any_depth && !segment.last)
+        walk_level(walk, level, segment.rest);
+    foreach (cell, read_entries(walk, level->path, fd)) {
         CsvEntry *entry = lfirst(cell);
 
-        if (any_depth ? csv_name_is_hidden(entry->name) : !name_matches(segment, entry->name))
+        if (!segment_takes(&segment, entry->name))
             continue;
         if (entry->is_directory)
             directories = lappend(directories, (char *) entry->name);
-        else if (last)
+        else if (segment.last)
             add_file(walk, level, csv_path_join(level->path, entry->name));
     }
-    descend(walk, level, directories, any_depth ? pattern : rest);
+    descend(walk, level, directories, segment.any_depth ? pattern : segment.rest);
+}
+
+/*
+ * Lists a level with `directory` guarded. A walk that enters at a name=value directory guards
+ * those above it too, since the table that writes it may be rooted there.
+ */
+static void walk_guarded(CsvWalk *walk, const Level *level, const char *pattern,
+                         const char *directory, int level_fd)
+{
+    int fd = level_fd < 0 ? open_directory(walk, directory)
+                          : csv_access_open(walk->root, directory, O_RDONLY | O_DIRECTORY);
+
+    check_stack_depth();
+    if (fd < 0 && level_fd < 0)
+        return;
+    PG_TRY();
+    {
+        int listed = level_fd < 0 ? fd : level_fd;
+
+        if (fd >= 0)
+            guard_directory(walk, directory, fd);
+        if (!level->parent && strchr(csv_path_name(directory), '='))
+            walk_guarded(walk, level, pattern, csv_path_parent(directory), listed);
+        else if (!walk->busy)
+            walk_listing(walk, level, pattern, listed);
+    }
+    PG_FINALLY();
+    csv_access_close(fd);
+    PG_END_TRY();
+}
+
+static void walk_level(CsvWalk *walk, const Level *level, const char *pattern)
+{
+    Segment segment = first_segment(pattern);
+
+    check_stack_depth();
+    CHECK_FOR_INTERRUPTS();
+    if (!walk->busy &&
+        (segment.any_depth || !walk_literal(walk, level, segment.text, segment.rest, segment.last)))
+        walk_guarded(walk, level, pattern, level->path, -1);
 }
 
 static int compare_paths(const ListCell *a, const ListCell *b)
 {
     return strcmp(lfirst(a), lfirst(b));
+}
+
+static int compare_with_cell(const void *path, const void *cell)
+{
+    return strcmp(path, lfirst((const ListCell *) cell));
+}
+
+static bool is_hidden_by_journal(const CsvWalk *walk, const char *path)
+{
+    return walk->hidden != NIL &&
+           bsearch(canonical(path), walk->hidden->elements, walk->hidden->length, sizeof(ListCell),
+                   compare_with_cell);
 }
 
 static void sort_paths(CsvWalk *walk)
@@ -206,13 +338,15 @@ static void sort_paths(CsvWalk *walk)
     ListCell *cell;
 
     list_sort(walk->paths, compare_paths);
+    list_sort(walk->hidden, compare_paths);
     foreach (cell, walk->paths)
-        if (distinct == NIL || strcmp(llast(distinct), lfirst(cell)) != 0)
+        if ((distinct == NIL || strcmp(llast(distinct), lfirst(cell)) != 0) &&
+            !is_hidden_by_journal(walk, lfirst(cell)))
             distinct = lappend(distinct, lfirst(cell));
     walk->paths = distinct;
 }
 
-void csv_walk(CsvWalk *walk)
+static void walk_once(CsvWalk *walk)
 {
     Level top = {NULL, walk->name, 0, 1};
     struct stat status;
@@ -223,7 +357,7 @@ void csv_walk(CsvWalk *walk)
             add_file(walk, &top, pstrdup(walk->name));
         else
             walk_level(walk, &top, "");
-    } else if (strpbrk(walk->name, WILDCARDS) && errno != EXDEV) {
+    } else if (strpbrk(walk->name, CSV_WILDCARDS) && errno != EXDEV) {
         walk->kind = CSV_NAME_GLOB;
         top.path = walk->root ? "" : "/";
         walk_level(walk, &top, walk->name + strspn(walk->name, "/"));
@@ -232,4 +366,16 @@ void csv_walk(CsvWalk *walk)
         return;
     }
     sort_paths(walk);
+}
+
+/* It waits with no directory guarded, since the commit may be waiting for one of them. */
+void csv_walk(CsvWalk *walk)
+{
+    const CsvWalk start = *walk;
+    TimestampTz since = 0;
+
+    for (walk_once(walk); walk->busy; walk_once(walk)) {
+        csv_workspace_wait(&since, walk->name);
+        *walk = start;
+    }
 }

@@ -4,7 +4,10 @@
 
 #include "nodes/pg_list.h"
 
+#include "table/path.h"
+
 #define CSV_MAX_DEPTH 64
+#define CSV_WILDCARDS "*?["
 
 typedef enum CsvNameKind {
     CSV_NAME_MISSING,
@@ -19,14 +22,22 @@ typedef struct CsvWalk {
     const char *name;
     bool hide_paths; /* errors give only `name` */
     bool sample;     /* for estimates: enter a few of each level's directories, and raise nothing */
+    bool unguarded;  /* for a commit: heed no journal and no lock */
 
     CsvNameKind kind;
     List *paths;       /* in byte order, without repeats */
     double file_count; /* in all; an estimate where it samples */
+    bool saw_journal;  /* one that bears on the contents of a file */
+
+    List *hidden; /* by journals */
+    bool busy;
 } CsvWalk;
 
-/* Leaves errno set where the kind is CSV_NAME_MISSING. */
+/* Finds all of a commit's files or none. Leaves errno set where the kind is CSV_NAME_MISSING. */
 void csv_walk(CsvWalk *walk);
+
+/* Whether a walk by this pattern would find a file at this path, were it there. */
+bool csv_walk_matches(const char *pattern, const char *path);
 
 typedef struct CsvEntry {
     const char *name;
@@ -41,7 +52,5 @@ static inline bool csv_name_is_hidden(const char *name)
 {
     return name[0] == '.' || name[0] == '_';
 }
-
-char *csv_path_join(const char *directory, const char *name);
 
 #endif
