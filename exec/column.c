@@ -9,11 +9,12 @@
 #include "exec/traits.h"
 #include "io/partition.h"
 #include "parser/field.h"
+#include "parser/formula.h"
 
 /* A table's date_format is for the dates in its fields. Times and paths take only a column's own.
  */
-static const char *date_format_of(const CsvColumn *column, Oid type,
-                                  const CsvOptions *table_options)
+const char *csv_column_date_format(const CsvColumn *column, Oid type,
+                                   const CsvOptions *table_options)
 {
     const char *format = column->options->date_format;
     bool has_date = csv_type_is_moment(type);
@@ -23,13 +24,19 @@ static const char *date_format_of(const CsvColumn *column, Oid type,
     return has_date || type == TIMEOID || type == TIMETZOID ? format : NULL;
 }
 
+bool csv_column_guards_formulas(const CsvColumn *column, Oid type)
+{
+    return column->options->spreadsheet && !csv_type_is_integer(type) && type != NUMERICOID &&
+           type != FLOAT4OID && type != FLOAT8OID && type != MONEYOID;
+}
+
 CsvColumnReader *csv_column_reader_create(const CsvColumn *column, CsvBatch *batch)
 {
     const CsvOptions *options = column->options;
     CsvColumnReader *reader = palloc0(sizeof *reader);
     int32 typmod = column->typmod;
     Oid type = OidIsValid(column->type) ? getBaseTypeAndTypmod(column->type, &typmod) : INT4OID;
-    const char *date_format = date_format_of(column, type, &batch->source->table->options);
+    const char *date_format = csv_column_date_format(column, type, &batch->source->table->options);
 
     reader->column = column;
     reader->batch = batch;
@@ -41,6 +48,7 @@ CsvColumnReader *csv_column_reader_create(const CsvColumn *column, CsvBatch *bat
         reader->vector.type.kind == CSV_KIND_TEXT ||
         (reader->vector.type.kind == CSV_KIND_DATUM && csv_type_has_empty_value(type));
     reader->is_domain = type != column->type && !column->absent;
+    reader->guards_formulas = csv_column_guards_formulas(column, type);
     csv_fast_path_init(&reader->fast_path, type, typmod, options, date_format, &batch->arena);
     reader->input = (CsvInput){.column = column,
                                .spelling = &reader->fast_path,
@@ -147,6 +155,9 @@ static CsvRows read_any_fields(CsvColumnReader *reader, CsvRows rows)
             csv_vector_set_null(vector, row);
         } else if (!batch->has_bad_bytes || check_bytes(reader, row, text)) {
             filled.ids[filled.count++] = row;
+            if (reader->guards_formulas && csv_formula_is_guarded(text))
+                csv_vector_set_cell(vector, row,
+                                    (CsvCell){{.text = text.data + 1}, (int32) text.size - 1});
         }
     }
     return filled;
@@ -172,7 +183,7 @@ static CsvRows read_fields(CsvColumnReader *reader, CsvRows rows)
         rows = csv_rows_not_null(&reader->vector, rows, reader->filled.ids);
     if (file->index.saw & CSV_SAW_ESCAPES || file->dialect.trim || batch->has_bad_bytes ||
         reader->null_marker.size > 0 || reader->default_marker.data || options->force_null ||
-        options->force_not_null)
+        options->force_not_null || reader->guards_formulas)
         return read_any_fields(reader, rows);
     return unusual ? read_simple_fields(reader, rows) : rows;
 }

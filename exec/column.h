@@ -19,6 +19,7 @@ typedef struct CsvColumnReader {
     CsvSpan default_marker; /* its data is NULL for none */
     bool has_empty_value;
     bool is_domain;
+    bool guards_formulas;
     CsvFastPath fast_path;
     CsvInput input;
     void *domain_cache;
@@ -35,6 +36,13 @@ CsvColumnReader *csv_column_reader_create(const CsvColumn *column, CsvBatch *bat
  * raises at once only for a type with CSV_TRAIT_IMPURE.
  */
 void csv_column_read(CsvColumnReader *reader, CsvRows rows);
+
+/* The template in force for a column of this base type, or NULL. */
+const char *csv_column_date_format(const CsvColumn *column, Oid type,
+                                   const CsvOptions *table_options);
+
+/* Whether a column of this base type has its formulas kept as text. */
+bool csv_column_guards_formulas(const CsvColumn *column, Oid type);
 
 /* Whether any field could be a bad value for the column. */
 bool csv_column_can_fail(const CsvColumn *column);
