@@ -1,5 +1,7 @@
 #include "io/partition.h"
 
+#include <strings.h>
+
 #include "io/names.h"
 
 static int hex_digit(char digit)
@@ -59,4 +61,44 @@ bool csv_partition_find(const char *path, CsvSpan name, char *scratch, CsvSpan *
         }
     }
     return found;
+}
+
+/* Spark takes each escape as a whole character, so the bytes of other scripts stay as they are. */
+static bool needs_escape(unsigned char byte)
+{
+    return byte < 0x80 && !((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z') &&
+           !(byte >= '0' && byte <= '9') && byte != '-' && byte != '_' && byte != '.';
+}
+
+static char *percent_encode(CsvSpan text, bool escape_first, char *out)
+{
+    for (uint32_t i = 0; i < text.size; i++) {
+        unsigned char byte = text.data[i];
+
+        if (needs_escape(byte) || (i == 0 && escape_first)) {
+            *out++ = '%';
+            *out++ = "0123456789ABCDEF"[byte >> 4];
+            *out++ = "0123456789ABCDEF"[byte & 15];
+        } else {
+            *out++ = (char) byte;
+        }
+    }
+    return out;
+}
+
+char *csv_partition_write(CsvPartition partition, char *out)
+{
+    const CsvSpan name = partition.name, value = partition.value;
+    const CsvSpan null = csv_span_of(CSV_NULL_PARTITION);
+
+    /* Walks would skip a name that begins so. */
+    out = percent_encode(name, name.size > 0 && (*name.data == '_' || *name.data == '.'), out);
+    *out++ = '=';
+    if (!value.data)
+        return percent_encode(null, false, out);
+    /* DuckDB takes NULL for the null partition too. */
+    return percent_encode(value,
+                          csv_span_equal(value, null) ||
+                              (value.size == 4 && strncasecmp(value.data, "NULL", 4) == 0),
+                          out);
 }

@@ -20,4 +20,10 @@ bool csv_partition_next(const char **path, char *scratch, CsvPartition *partitio
 /* Finds the deepest directory with this name, compared as headers are. */
 bool csv_partition_find(const char *path, CsvSpan name, char *scratch, CsvSpan *value);
 
+/* Writes name=value, escaped, into `out`, of CSV_PARTITION_ROOM bytes. Returns its end. */
+char *csv_partition_write(CsvPartition partition, char *out);
+
+#define CSV_PARTITION_ROOM(partition)                                                              \
+    (3 * ((size_t) (partition).name.size + (partition).value.size) + sizeof CSV_NULL_PARTITION)
+
 #endif
