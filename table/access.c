@@ -16,6 +16,11 @@
 /* A file is private until it is published. */
 #define NEW_FILE_MODE 0600
 
+/* Linux 5.8 added it. */
+#ifndef STATX_ATTR_MOUNT_ROOT
+#define STATX_ATTR_MOUNT_ROOT 0x2000
+#endif
+
 /* As the kernel's own limit. */
 #define MAX_LINKS 40
 
@@ -147,6 +152,25 @@ int csv_access_rename(const char *root, const char *from, const char *to)
     csv_access_close(source);
     csv_access_close(target);
     return result;
+}
+
+bool csv_access_removable(const char *root, const char *path)
+{
+    int parent = open_parent(root, path, O_PATH);
+    struct stat directory;
+    struct statx file;
+    bool known = parent >= 0 && faccessat(parent, ".", W_OK, AT_EACCESS) == 0 &&
+                 fstat(parent, &directory) == 0 &&
+                 statx(parent, csv_path_name(path), AT_SYMLINK_NOFOLLOW, STATX_UID, &file) == 0;
+
+    csv_access_close(parent);
+    if (!known)
+        return false;
+    errno = EPERM;
+    return !(file.stx_attributes &
+             (STATX_ATTR_IMMUTABLE | STATX_ATTR_APPEND | STATX_ATTR_MOUNT_ROOT)) &&
+           (!(directory.st_mode & S_ISVTX) || directory.st_uid == geteuid() ||
+            file.stx_uid == geteuid());
 }
 
 int csv_access_sync_directory(const char *root, const char *path)

@@ -29,6 +29,9 @@ int csv_access_mkdir(const char *root, const char *path);
 int csv_access_unlink(const char *root, const char *path, int flags);
 int csv_access_rename(const char *root, const char *from, const char *to);
 
+/* Whether the server could remove or replace the file. If not, errno says why. */
+bool csv_access_removable(const char *root, const char *path);
+
 /* Makes a directory's entries durable, unless the server's `fsync` is off. */
 int csv_access_sync_directory(const char *root, const char *path);
 

@@ -155,7 +155,7 @@ static void fill_list(const CsvTable *table, CsvFileList *list)
     list->kind = walk.kind;
     list->count = list_length(walk.paths);
     list->files = palloc_extended(list->count * sizeof(CsvFile), MCXT_ALLOC_HUGE);
-    list->settled_before = walk.saw_journal || list->count == 1 ? 0 : started - CLOCK_SLACK_SECONDS;
+    list->settled_before = walk.needs_look ? 0 : started - CLOCK_SLACK_SECONDS;
     for (int i = 0; i < list->count; i++)
         list->files[i] = (CsvFile){list_nth(walk.paths, i)};
     if (list->kind == CSV_NAME_FILE && !csv_file_committed(list->root, list->files)) {

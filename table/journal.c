@@ -113,6 +113,18 @@ CsvJournal *csv_journal_read(const char *root, const char *home)
     return journal;
 }
 
+static char *staged_path(const CsvJournal *journal, const CsvChange *change)
+{
+    return csv_workspace_file(journal->home, journal->token, change->number);
+}
+
+static bool is_still_staged(const CsvJournal *journal, const CsvChange *change)
+{
+    struct stat status;
+
+    return csv_access_stat(journal->root, staged_path(journal, change), &status) == 0;
+}
+
 /* A dead transaction's journal can be old, and another program may have been at the files. */
 static bool still_applies(const CsvJournal *journal, const CsvChange *change)
 {
@@ -122,10 +134,7 @@ static bool still_applies(const CsvJournal *journal, const CsvChange *change)
 
     if (journal->live || is_directory(change))
         return true;
-    if (change->kind == CSV_CHANGE_REPLACE &&
-        csv_access_stat(journal->root,
-                        csv_workspace_file(journal->home, journal->token, change->number),
-                        &status) != 0)
+    if (change->kind == (is_still_staged(journal, change) ? CSV_CHANGE_NEW : CSV_CHANGE_REPLACE))
         return false;
     fd = csv_access_open(journal->root, path_of(journal, change), O_RDONLY);
     if (fd < 0)
@@ -171,6 +180,13 @@ bool csv_journal_bars_listing(const CsvJournal *journal)
     return journal->locked && (journal->changes == NIL || has_change(journal, CSV_CHANGE_DELETE));
 }
 
+/* Nothing can have been changed in a directory that fails so. */
+static bool is_unreachable(int cause)
+{
+    return cause == ENOENT || cause == ENOTDIR || cause == EXDEV || cause == EACCES ||
+           cause == ELOOP || cause == ENAMETOOLONG;
+}
+
 /* Syncs the directories whose entries were changed before the mark, or after it. */
 static bool sync_directories(const CsvJournal *journal, bool after_mark)
 {
@@ -184,7 +200,7 @@ static bool sync_directories(const CsvJournal *journal, bool after_mark)
         if (change->kind == CSV_CHANGE_APPEND || follows_commit(change) != after_mark ||
             (last && strcmp(last, parent) == 0))
             continue;
-        if (csv_access_sync_directory(journal->root, parent) != 0 && errno != ENOENT)
+        if (csv_access_sync_directory(journal->root, parent) != 0 && !is_unreachable(errno))
             return false;
         last = parent;
     }
@@ -203,19 +219,22 @@ static bool cut_back(const char *root, const char *path, uint64 size)
 static bool settle_change(const CsvJournal *journal, const CsvChange *change)
 {
     const char *root = journal->root, *path = path_of(journal, change);
+    struct stat status;
 
     /* It may have other files by now. */
     if (is_directory(change)) {
         (void) csv_access_unlink(root, path, AT_REMOVEDIR);
         return true;
     }
+    /* What failed to be done might well fail to be undone, and would then bar every writer. */
     if (change->kind == CSV_CHANGE_APPEND)
-        return cut_back(root, path, change->size);
+        return (csv_access_stat(root, path, &status) == 0 &&
+                (uint64) status.st_size <= change->size) ||
+               cut_back(root, path, change->size);
     if (change->kind == CSV_CHANGE_REPLACE)
-        return csv_access_rename(root,
-                                 csv_workspace_file(journal->home, journal->token, change->number),
-                                 path) == 0;
-    return csv_access_unlink(root, path, 0) == 0;
+        return csv_access_rename(root, staged_path(journal, change), path) == 0;
+    return (change->kind == CSV_CHANGE_NEW && is_still_staged(journal, change)) ||
+           csv_access_unlink(root, path, 0) == 0;
 }
 
 static bool set_state(const CsvJournal *journal, char state)

@@ -83,6 +83,13 @@ static void plan_append(Step *step, const CsvFile *target)
     csv_source_close(source);
 }
 
+/* The removal comes after the commit record, when it is too late to refuse. */
+static void check_removable(const CsvStaged *staged, const CsvFile *file)
+{
+    if (!csv_access_removable(staged->site->workspace.root, file->path))
+        csv_access_fail("truncate", staged->shown);
+}
+
 static Step *plan_file(CsvSite *site, const CsvStaged *staged)
 {
     CsvFile target = {in_home(site, staged->path)};
@@ -99,6 +106,7 @@ static Step *plan_file(CsvSite *site, const CsvStaged *staged)
         plan_directories(site, csv_path_parent(staged->path));
         change = add_file_change(site, CSV_CHANGE_NEW, staged->path, &own);
     } else if (staged->kind == CSV_STAGED_REPLACE) {
+        check_removable(staged, &target);
         change = add_file_change(site, CSV_CHANGE_REPLACE, staged->path, &target);
     } else {
         if (target.state.size > 0)
@@ -109,18 +117,6 @@ static Step *plan_file(CsvSite *site, const CsvStaged *staged)
     change->number = staged->number;
     step->change = change;
     return step;
-}
-
-/* The removal comes after the commit record, when it is too late to refuse. */
-static void check_removable(const CsvStaged *clear, const char *directory)
-{
-    int fd = csv_access_open(clear->site->workspace.root, in_home(clear->site, directory),
-                             O_PATH | O_DIRECTORY);
-    bool removable = fd >= 0 && faccessat(fd, ".", W_OK, AT_EACCESS) == 0;
-
-    csv_access_close(fd);
-    if (!removable)
-        csv_access_fail("remove files from", clear->shown);
 }
 
 /* The name=value directories go as well, where that leaves them empty. */
@@ -140,7 +136,7 @@ static void plan_clear(CsvSite *site, const CsvStaged *clear)
         if (strstr(path, workspace->token) ||
             csv_staging_find(csv_path_join(workspace->real_home, path)))
             continue;
-        check_removable(clear, csv_path_parent(path));
+        check_removable(clear, &file);
         if (csv_file_committed(workspace->root, &file))
             (void) add_file_change(site, CSV_CHANGE_DELETE, path, &file);
         for (path = csv_path_parent(path);

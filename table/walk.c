@@ -43,9 +43,10 @@ static CsvEntry *make_entry(const CsvWalk *walk, const char *directory, const st
     CsvEntry *entry = palloc(sizeof *entry);
     struct stat status;
 
-    *entry = (CsvEntry){pstrdup(found->d_name), found->d_type == DT_DIR};
+    *entry = (CsvEntry){pstrdup(found->d_name), found->d_type == DT_DIR,
+                        found->d_type == DT_LNK || found->d_type == DT_UNKNOWN};
     /* A link that cannot be followed passes as a file, and fails if it is ever read. */
-    if (found->d_type == DT_LNK || found->d_type == DT_UNKNOWN)
+    if (entry->may_be_link)
         entry->is_directory =
             csv_access_stat(walk->root, csv_path_join(directory, entry->name), &status) == 0 &&
             S_ISDIR(status.st_mode);
@@ -117,8 +118,7 @@ static void heed_journal(CsvWalk *walk, const char *directory, const CsvJournal 
         const CsvChange *change = lfirst(cell);
 
         CHECK_FOR_INTERRUPTS();
-        walk->saw_journal |=
-            change->kind == CSV_CHANGE_APPEND || change->kind == CSV_CHANGE_REPLACE;
+        walk->needs_look |= change->kind == CSV_CHANGE_APPEND || change->kind == CSV_CHANGE_REPLACE;
         if (csv_journal_hides(journal, change))
             walk->hidden = lappend(walk->hidden, canonical(csv_path_join(directory, change->path)));
     }
@@ -170,8 +170,10 @@ static bool is_loop(const CsvWalk *walk, const Level *level)
     return false;
 }
 
-static void add_file(CsvWalk *walk, const Level *level, char *path)
+/* `guarded` says that the journal of the directory where the file really lies has been heeded. */
+static void add_file(CsvWalk *walk, const Level *level, char *path, bool guarded)
 {
+    walk->needs_look |= !guarded;
     walk->paths = lappend(walk->paths, path);
     walk->file_count += level->weight;
 }
@@ -214,7 +216,7 @@ static bool walk_literal(CsvWalk *walk, const Level *level, const char *segment,
     if (S_ISDIR(status.st_mode))
         walk_level(walk, &(Level){NULL, path, level->depth, level->weight}, rest);
     else if (last)
-        add_file(walk, level, path);
+        add_file(walk, level, path, false);
     return true;
 }
 
@@ -270,7 +272,7 @@ static void walk_listing(CsvWalk *walk, const Level *level, const char *pattern,
         if (entry->is_directory)
             directories = lappend(directories, (char *) entry->name);
         else if (segment.last)
-            add_file(walk, level, csv_path_join(level->path, entry->name));
+            add_file(walk, level, csv_path_join(level->path, entry->name), !entry->may_be_link);
     }
     descend(walk, level, directories, segment.any_depth ? pattern : segment.rest);
 }
@@ -354,7 +356,7 @@ static void walk_once(CsvWalk *walk)
     if (csv_access_stat(walk->root, walk->name, &status) == 0) {
         walk->kind = S_ISDIR(status.st_mode) ? CSV_NAME_DIRECTORY : CSV_NAME_FILE;
         if (walk->kind == CSV_NAME_FILE)
-            add_file(walk, &top, pstrdup(walk->name));
+            add_file(walk, &top, pstrdup(walk->name), false);
         else
             walk_level(walk, &top, "");
     } else if (strpbrk(walk->name, CSV_WILDCARDS) && errno != EXDEV) {

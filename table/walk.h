@@ -27,7 +27,7 @@ typedef struct CsvWalk {
     CsvNameKind kind;
     List *paths;       /* in byte order, without repeats */
     double file_count; /* in all; an estimate where it samples */
-    bool saw_journal;  /* one that bears on the contents of a file */
+    bool needs_look;   /* a journal may bear on the contents of some file */
 
     List *hidden; /* by journals */
     bool busy;
@@ -42,6 +42,7 @@ bool csv_walk_matches(const char *pattern, const char *path);
 typedef struct CsvEntry {
     const char *name;
     bool is_directory;
+    bool may_be_link;
 } CsvEntry;
 
 /* The CsvEntries of one directory, hidden ones too, in byte order. NIL if it is gone. */

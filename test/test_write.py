@@ -324,6 +324,28 @@ def test_truncate_removes_only_what_the_table_reads(db):
     assert sorted(os.listdir(tree)) == ["_SUCCESS", "_temporary", "k=b"]
 
 
+def test_a_commit_that_the_file_system_refuses_bars_no_later_one(db):
+    tree = db.tree({"k=file": "1\n", "a.csv": "1,a\n"})
+    before = files_in(tree)
+    parts, _ = writable(db, PARTITIONED, filename=tree)
+    file, path = writable(db, filename=tree / "a.csv")
+    with Fails("Not a directory"):
+        db.run(f"INSERT INTO {parts} VALUES (1, 'fine'), (2, 'file')")
+    db.run(f"BEGIN; INSERT INTO {file} VALUES {ROW}")
+    path.chmod(0o444)
+    with Fails("a.csv", code="42501"):
+        db.run("COMMIT")
+    (tree / "closed").mkdir()
+    closed = db.write("tree/closed/b.csv", "1\n").parent
+    closed.chmod(0o555)
+    with Fails("truncate", code="42501"):
+        db.run(f"TRUNCATE {parts}")
+    closed.chmod(0o777)
+    assert files_in(tree) == sorted([*before, "closed/b.csv"])
+    db.run(f"TRUNCATE {parts}")
+    assert os.listdir(tree) == ["closed"]
+
+
 def test_a_server_delegates_writing_in_its_directory(db):
     inside, outside = db.mkdir("inside"), db.mkdir("outside")
     secret = db.write("outside/a.csv", "1,a\n")
@@ -346,6 +368,7 @@ def test_a_server_delegates_writing_in_its_directory(db):
         t = db.table(PARTITIONED, filename=".", server=server)
         with Fails("outside", code="42501"):
             db.run(f"INSERT INTO {t} VALUES (1, 'out')")
+    assert not (inside / ".csv_fdw").exists()
     assert files_in(outside) == ["a.csv"] and secret.read_text() == "1,a\n"
     assert sorted(os.listdir(db.dir)) == ["inside", "outside"]
 
@@ -366,7 +389,8 @@ def test_a_server_owner_cannot_redirect_writes(db):
 
 def test_memory_and_descriptors_stay_flat(db):
     t, _ = writable(db, f"v text, {PARTITIONED}", filename=f"{db.dir}/out/")
-    insert = f"INSERT INTO {t} SELECT repeat('x', 300), i, i %% %s FROM (SELECT generate_series(1, %s)) s (i)"
+    insert = f"""INSERT INTO {t} SELECT repeat('x', 300), i, mod(i, %s)
+        FROM (SELECT generate_series(1, %s)) s (i)"""
     db.run(insert, 1, 10)
     descriptors, peak = db.descriptors(), db.megabytes("VmHWM")
     db.run("BEGIN")

@@ -33,7 +33,7 @@ JOURNALS = {
     "pending append": ("P", ["A 0 4 99 0 a.csv", "end"], [1, 3]),
     "done append": ("D", ["A 0 4 8 0 a.csv", "end"], [1, 2, 3]),
     "another file by now": ("P", ["A 0 4 99 12345 a.csv", "end"], [1, 2, 3]),
-    "pending part": ("P", ["N 0 0 0 0 k=1/", "N 0 4 4 0 k=1/b.csv", "end"], [1, 2]),
+    "pending part": ("P", ["N 0 0 0 0 k=1/", "N 1 4 4 0 k=1/b.csv", "end"], [1, 2]),
     "pending truncate": ("P", ["R 0 8 8 0 a.csv", "D 0 4 4 0 k=1/b.csv", "end"], [1, 2, 3]),
     "done truncate": ("D", ["R 0 8 8 0 a.csv", "D 0 4 4 0 k=1/b.csv", "end"], [4]),
     "path that leaves": ("D", ["D 0 8 8 0 ../tree/a.csv", "end"], [1, 2, 3]),
@@ -46,7 +46,7 @@ def test_readers_heed_a_journal_and_the_next_writer_settles_it(db, case):
     tree = db.tree({"a.csv": "1,a\n2,b\n", "k=1/b.csv": "3,c\n"})
     os.utime(tree / "a.csv", (1e9, 1e9))
     leave_journal(db, state, *changes, staged="4,d\n")
-    (db.dir / "link").symlink_to(tree / "a.csv")
+    (db.mkdir("links") / "a.csv").symlink_to(tree / "a.csv")
     server = db.server(directory=db.dir)
 
     def check():
@@ -55,7 +55,8 @@ def test_readers_heed_a_journal_and_the_next_writer_settles_it(db, case):
             (f"{db.dir}/tr*/**/*.csv", expected),
             ("tree", expected),
             ("tree/a.csv", [n for n in expected if n != 3]),
-            (db.dir / "link", [n for n in expected if n != 3]),
+            (db.dir / "links", [n for n in expected if n != 3]),
+            (f"{db.dir}/tr*/a.csv", [n for n in expected if n != 3]),
         ]:
             assert [n for n, _ in db.read(COLUMNS, filename=name, server=server)] == wanted
 

@@ -1,5 +1,7 @@
 """Inferring a table, loading a file into PostgreSQL, and writing one from it."""
 
+from dataclasses import replace
+
 from model import COPY, CSV_FDW, DUCKDB, FILE_FDW, Case, Sql, Suite, Table
 from tables import LINES, TEXT, TINY
 
@@ -52,6 +54,10 @@ _INSERT = Sql(
     reset="COPY (SELECT WHERE false) TO PROGRAM 'rm -f {scratch}/written.csv'",
     answer=_WRITTEN_SIZE,
 )
+# Rows for a file that exists are staged, then copied.
+_APPEND = replace(
+    _INSERT, reset="COPY (TABLE heap LIMIT 0) TO '{scratch}/written.csv' (FORMAT csv, HEADER)"
+)
 _COPY_TO = Sql(
     # Our commit syncs the file, so COPY has to as well.
     """COPY heap TO '{scratch}/written.csv' (FORMAT csv, HEADER);
@@ -71,5 +77,6 @@ LOADING = Suite(
             {CSV_FDW: _CREATE_TABLE_AS, FILE_FDW: _CREATE_TABLE_AS, COPY: _COPY_FROM},
         ),
         Case("write", LINES, {CSV_FDW: _INSERT, COPY: _COPY_TO}),
+        Case("append", LINES, {CSV_FDW: _APPEND, COPY: _COPY_TO}),
     ],
 )
