@@ -15,8 +15,8 @@
 #include "table/overlay.h"
 
 /*
- * Only a fingerprint tells an append from a rewrite, and it costs an open. So a table's one file
- * gets one, and of many files the few that changed lately. Any other that changes is an error.
+ * Only a fingerprint tells an append from a rewrite, and it costs an open. So a table's few files
+ * get one, and of many files the few that changed lately. Any other that changes is an error.
  */
 #define MAX_FINGERPRINTS 256
 #define RECENT_SECONDS (24 * 3600)
@@ -236,7 +236,7 @@ void csv_file_observe(const CsvTable *table, CsvFileList *list, CsvFile *file)
         file->stored = MemoryContextStrdup(GetMemoryChunkContext(list->files), file->stored);
     if (file->state.size != file->state.stored_size ||
         (list->fingerprints_left > 0 &&
-         (list->count == 1 || status.st_mtime > time(NULL) - RECENT_SECONDS))) {
+         (list->count <= MAX_FINGERPRINTS || status.st_mtime > time(NULL) - RECENT_SECONDS))) {
         list->fingerprints_left--;
         take_fingerprint(list->root, file);
     }
