@@ -215,7 +215,7 @@ bool csv_cursor_next(CsvCursor *cursor)
         cursor->next_record += batch->size;
         if (!csv_batch_stops(batch))
             sift_rejects(cursor);
-    } while (batch->rows.count == 0);
+    } while (batch->rows.count == 0 && !cursor->shows_empty_batches);
     cursor->pending[CSV_COUNT_ROWS] += batch->rows.count;
     return true;
 }

@@ -20,6 +20,7 @@ struct CsvCursor {
     bool (*wants_file)(void *context); /* judges row 0, of which only the path is known */
     void (*on_reject)(void *context, const CsvProblem *problem, CsvSpan record);
     void *context;
+    bool shows_empty_batches; /* whose records are all skipped or bad */
 
     CsvFileList *files;
     CsvSchedule *local;

@@ -124,7 +124,7 @@ static bool ends_in_delimiter(const CsvDialect *dialect, CsvSpan record)
     return false;
 }
 
-static bool is_bare_delimiters(const CsvDialect *dialect, CsvSpan record)
+bool csv_structure_is_bare(const CsvDialect *dialect, CsvSpan record)
 {
     const char *end = record.data + record.size;
 
@@ -167,7 +167,7 @@ static bool check_record(CsvBatch *batch, int row)
     if (fields != source->layout.width + source->layout.surplus &&
         csv_reader_is_blank(reader, batch->first + row))
         return false;
-    if (options->empty_rows_skip && is_bare_delimiters(&reader->dialect, record))
+    if (options->empty_rows_skip && csv_structure_is_bare(&reader->dialect, record))
         return false;
     if (fields == 0)
         csv_batch_flag(batch, row, describe_broken(batch, row));

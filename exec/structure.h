@@ -7,4 +7,7 @@
 /* Sets the batch's rows, without blank lines and comments, and flags its bad records. */
 void csv_structure_check(CsvBatch *batch);
 
+/* Whether a record holds only delimiters and spaces. */
+bool csv_structure_is_bare(const CsvDialect *dialect, CsvSpan record);
+
 #endif
