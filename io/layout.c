@@ -168,12 +168,21 @@ static void match_by_position(CsvLayout *layout, const CsvLayoutRules *rules)
     layout->width = rules->count;
 }
 
+/* Whether the first record has a field for every column, though the header has not. */
+static bool rows_fill_table(CsvLayout *layout, CsvReader *reader, const CsvLayoutRules *rules)
+{
+    return csv_header_read(&layout->first_record, reader, reader->next) &&
+           layout->first_record.count == (uint32_t) rules->count;
+}
+
 /* Takes a header that does not name every column by position, unless that is plainly wrong. */
-static CsvLayoutProblem adopt_by_position(CsvLayout *layout, const CsvLayoutRules *rules, int named)
+static CsvLayoutProblem adopt_by_position(CsvLayout *layout, CsvReader *reader,
+                                          const CsvLayoutRules *rules, int named)
 {
     const CsvHeader *header = &layout->header;
 
-    if (rules->missing_columns || (named > 0 && header->count < (uint32_t) rules->count))
+    if (rules->missing_columns || (named > 0 && header->count < (uint32_t) rules->count &&
+                                   !rows_fill_table(layout, reader, rules)))
         return CSV_LAYOUT_MISSING;
     for (layout->column = 0; layout->column < rules->count; layout->column++)
         if (layout->fields[layout->column] != CSV_NO_FIELD &&
@@ -225,7 +234,7 @@ static CsvLayoutProblem adopt_header(CsvLayout *layout, CsvReader *reader,
         return naming.ambiguous >= 0 ? CSV_LAYOUT_AMBIGUOUS : CSV_LAYOUT_FINE;
     if (rules->header == CSV_HEADER_UNSET)
         return CSV_LAYOUT_MISSING;
-    return adopt_by_position(layout, rules, naming.named);
+    return adopt_by_position(layout, reader, rules, naming.named);
 }
 
 static bool ends_in_empty_field(const CsvHeader *record, const CsvReader *reader)

@@ -113,3 +113,7 @@ def test_source_columns(db):
     assert db.column(f"SELECT DISTINCT f FROM {t}") == [str(path)]
     assert db.column(f"SELECT v FROM {t} WHERE n = 7") == ["e"]
     assert db.value(f"SELECT sum(n) FROM {t}") == 23
+
+
+def test_short_header_above_full_rows_matches_by_position(db):
+    db.check("a int, b int, c int", "a,b\n1,2,3\n", [(1, 2, 3)], header=True)
