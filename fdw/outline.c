@@ -226,10 +226,14 @@ static void unite_header(Outline *outline)
         check_stranger(outline);
 }
 
-/* A header that does not fit its rows cannot be matched by a scan, so it is skipped like a title.
- */
+/* A scan cannot match a header whose names are out of place, so that is skipped like a title. */
 static void adopt_loose_header(Outline *outline, const CsvShape *shape)
 {
+    static const char *const remedies[] = {
+        [CSV_FIT_BLANKS] = "its empty fields are left out",
+        [CSV_FIT_ROW_NAMES] = "their first is taken for a row name",
+        [CSV_FIT_SHORT] = "their last columns have no names",
+    };
     const CsvHeader *header = &outline->header;
     CsvDraft *draft = outline->draft;
 
@@ -240,16 +244,16 @@ static void adopt_loose_header(Outline *outline, const CsvShape *shape)
             (void) add_named_column(outline, header->fields[i].text);
     while (list_length(draft->columns) < (int) shape->width)
         (void) csv_draft_add_column(draft, NULL);
-    outline->skip[0] = outline->skip[1] = (int64) line_of(outline, header->record.next) - 1;
-    outline->rules.header = CSV_HEADER_FALSE;
+    draft->by_name = shape->fit == CSV_FIT_SHORT;
+    if (!draft->by_name) {
+        outline->skip[0] = outline->skip[1] = (int64) line_of(outline, header->record.next) - 1;
+        outline->rules.header = CSV_HEADER_FALSE;
+    }
     csv_draft_notice(
         draft,
         psprintf("the header of \"%s\" has %u fields and its rows have %u, so %s", draft->filename,
-                 header->count, shape->width,
-                 shape->fit == CSV_FIT_ROW_NAMES ? "their first is taken for a row name"
-                 : shape->fit == CSV_FIT_BLANKS  ? "its empty fields are left out"
-                                                 : "its names are given to their first fields"),
-        "Check the columns' names. With option \"header\" 'true', such rows are bad records.");
+                 header->count, shape->width, remedies[shape->fit]),
+        "Check the columns' names. With option \"header\" 'true', the header sets the width.");
 }
 
 static void agree(int64 *known, int64 own)
@@ -293,7 +297,8 @@ static void study_header(Outline *outline, const CsvShape *shape)
 
     read_header(outline, record);
     if (shape->fit > CSV_FIT_TRAILING && outline->files->count == 1 &&
-        outline->options.header == CSV_HEADER_UNSET && outline->rules.find_titles) {
+        outline->options.header == CSV_HEADER_UNSET && outline->rules.find_titles &&
+        !outline->options.missing_columns_null) {
         adopt_loose_header(outline, shape);
         return;
     }

@@ -1,6 +1,7 @@
 #include "infer/shape.h"
 
 #define MOST_TITLES 100
+#define MOST_DENSE_TITLES 2
 #define JUDGED_ROWS 100
 #define LONGEST_USUAL_NAME 120
 
@@ -13,7 +14,7 @@ typedef struct Below {
     uint32_t filled;
     uint32_t years;
     uint32_t equal;
-    uint32_t alike; /* digits in the same places */
+    uint32_t alike; /* as codes of one series are */
 } Below;
 
 static bool is_year(const CsvSampleCell *cell)
@@ -35,7 +36,7 @@ static bool are_like_codes(CsvSpan a, CsvSpan b)
             return false;
         digits += csv_is_digit(a.data[i]);
     }
-    return digits >= 3;
+    return digits >= 3 || (a.size >= 8 && memcmp(a.data, b.data, 4) == 0);
 }
 
 static Below look_below(const CsvSample *sample, uint32_t top, uint32_t column)
@@ -132,25 +133,45 @@ static bool is_sparse(const CsvSample *sample, const CsvSampleRecord *record)
     return record->filled <= 1 || 2 * record->filled < sample->width;
 }
 
-/* The first record that fills the table's width, give or take a final delimiter; else the count. */
+/* Whether a record has the table's width, give or take a final delimiter. */
+static bool has_table_width(const CsvSample *sample, uint32_t i)
+{
+    const CsvSampleRecord *record = &sample->records[i];
+
+    if (record->width == sample->width + 1)
+        return ends_blank(sample, record);
+    if (record->width + 1 == sample->width && i + 1 < sample->count)
+        return record[1].width == sample->width && ends_blank(sample, record + 1);
+    return record->width == sample->width;
+}
+
+/* A remark may be the header, if it is the last; or a row, if rows start so: "#ff0000,red". */
+static bool remark_is_in_table(const CsvSample *sample, uint32_t i)
+{
+    const CsvSampleRecord *record = &sample->records[i];
+
+    if (i + 1 == sample->count)
+        return true;
+    if (!record[1].remark)
+        return judge_header(sample, i + 1) != IS_HEADER;
+    return record[1].width == sample->width && !strchr(" #", sample->text.data[record->start + 1]);
+}
+
+/* The first record that fills the table's width, if little stands above it; else the count. */
 static uint32_t first_full(const CsvSample *sample)
 {
-    for (uint32_t i = 0, titles = 0; i < sample->count && titles < MOST_TITLES; i++) {
-        const CsvSampleRecord *record = &sample->records[i];
-        const CsvSampleRecord *next = i + 1 < sample->count ? record + 1 : record;
-        bool fits = record->width == sample->width ||
-                    (record->width == sample->width + 1 && ends_blank(sample, record)) ||
-                    (record->width + 1 == next->width && next->width == sample->width &&
-                     ends_blank(sample, next));
+    uint32_t titles = 0, dense = 0;
 
-        /* Of the remarks, only the last can be a header, and only above data. */
-        if (fits && !is_sparse(sample, record) &&
-            (!record->remark ||
-             (next->remark ? sample->remarks * 2 > sample->count && next->width == sample->width &&
-                                 sample->text.data[record->start + 1] != ' '
-                           : judge_header(sample, i + 1) != IS_HEADER)))
+    for (uint32_t i = 0; i < sample->count && titles < MOST_TITLES && dense <= MOST_DENSE_TITLES;
+         i++) {
+        const CsvSampleRecord *record = &sample->records[i];
+        bool sparse = is_sparse(sample, record);
+
+        if (has_table_width(sample, i) && !sparse &&
+            (!record->remark || remark_is_in_table(sample, i)))
             return i;
         titles += !record->remark;
+        dense += !record->remark && !sparse && (record->width > 2 || sample->width == 2);
     }
     return sample->count;
 }
@@ -171,7 +192,8 @@ static bool is_plain_title(const CsvSample *sample, uint32_t i, uint32_t full, V
     if (record->width != sample->width)
         return record->width == 1 || (is_sparse(sample, record) && verdict == MAY_BE_HEADER);
     return record->filled == 1 && verdict == MAY_BE_HEADER &&
-           sample->records[full].filled == sample->width && (sample->width > 2 || full > 1);
+           (sample->width > 3 || sample->records[full].filled == sample->width) &&
+           (sample->width > 2 || full > 1);
 }
 
 static uint32_t count_titles(const CsvSample *sample, const CsvShapeRules *rules)
@@ -211,8 +233,12 @@ static bool has_row_names(const CsvSample *sample, uint32_t top, bool convincing
     return quoted || (convincing && strchr("\t ", sample->dialect.delimiter.bytes[0]));
 }
 
-/* The header sets the width, unless the rows all agree on another. */
-static CsvHeaderFit fit_header(const CsvSample *sample, uint32_t top, uint32_t *width)
+/*
+ * The header sets the width, unless the rows all agree on another and it is plain why. Where long
+ * rows would be cut, and every row is long, it is the header that is taken to be at fault.
+ */
+static CsvHeaderFit fit_header(const CsvSample *sample, const CsvShapeRules *rules, uint32_t top,
+                               uint32_t *width)
 {
     const CsvSampleRecord *header = &sample->records[top];
     uint32_t rows = 0, agreeing = 0, trailing = 0;
@@ -233,13 +259,13 @@ static CsvHeaderFit fit_header(const CsvSample *sample, uint32_t top, uint32_t *
         return CSV_FIT_EXACT;
     if (own + 1 == header->width && ends_blank(sample, header))
         fit = CSV_FIT_TRAILING;
-    else if (own == header->filled && agreeing >= CONVINCING_ROWS)
+    else if (own == header->filled && agreeing >= CONVINCING_ROWS && !rules->short_rows)
         fit = CSV_FIT_BLANKS;
     else if (own == header->width + 1 && trailing == agreeing)
         fit = CSV_FIT_EXACT;
     else if (own == header->width + 1 && has_row_names(sample, top, agreeing >= CONVINCING_ROWS))
         fit = CSV_FIT_ROW_NAMES;
-    else if (own > header->width && agreeing >= CONVINCING_ROWS)
+    else if (own > header->width && agreeing >= CONVINCING_ROWS && rules->long_rows)
         fit = CSV_FIT_SHORT;
     *width = fit == CSV_FIT_EXACT ? header->width : own;
     return fit;
@@ -271,6 +297,21 @@ static bool are_padded(const CsvSample *sample, uint32_t first, uint32_t last)
         }
     }
     return padded >= records && padded > 0 && tight == 0;
+}
+
+/* Whether numbers are aligned with spaces, as in a report. */
+static bool are_aligned(const CsvSample *sample, uint32_t first)
+{
+    uint32_t numbers = 0, aligned = 0;
+
+    for (uint32_t i = sample->records[first].first_cell; i < sample->cell_count; i++) {
+        const CsvSampleCell *cell = &sample->cells[i];
+        bool number = cell->look == CSV_LOOK_NUMBER && !cell->quoted;
+
+        numbers += number;
+        aligned += number && (cell->padded || cell->text.data[cell->text.size - 1] == ' ');
+    }
+    return aligned >= CONVINCING_ROWS && 2 * aligned > numbers;
 }
 
 bool csv_remark_may_be_row(const CsvDialect *dialect, CsvText line, uint32_t width, bool short_rows)
@@ -312,11 +353,12 @@ CsvShape csv_shape_find(const CsvSample *sample, const CsvShapeRules *rules)
     else
         shape.has_header = rules->header != CSV_HEADER_FALSE;
     if (shape.has_header)
-        shape.fit = fit_header(sample, shape.top, &shape.width);
+        shape.fit = fit_header(sample, rules, shape.top, &shape.width);
     else
         shape.width =
             rules->short_rows && !rules->long_rows ? widest(sample, shape.top) : sample->width;
-    shape.padded = (shape.has_header && are_padded(sample, shape.top, shape.top + 1)) ||
+    shape.padded = are_aligned(sample, shape.top) ||
+                   (shape.has_header && are_padded(sample, shape.top, shape.top + 1)) ||
                    (sample->count > shape.top + 2 &&
                     are_padded(sample, shape.top + shape.has_header, sample->count));
     shape.has_comments = has_comments(sample, &shape, rules->short_rows);

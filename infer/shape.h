@@ -26,7 +26,7 @@ typedef struct CsvShape {
     uint32_t width;
     bool has_header;
     CsvHeaderFit fit;
-    bool padded;       /* a space follows the delimiters */
+    bool padded;       /* spaces stand around the fields */
     bool has_comments; /* there are remarks, and none could be the header or a row */
 } CsvShape;
 

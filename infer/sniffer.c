@@ -31,6 +31,7 @@ static double text_plausibility(CsvSpan text)
 {
     double score = 0.95;
     int brackets = 0, quotes = 0;
+    bool doubled = false;
 
     text = csv_span_trim(text);
     for (uint32_t i = 0; i < text.size && i < LONGEST_JUDGED; i++) {
@@ -44,8 +45,9 @@ static double text_plausibility(CsvSpan text)
         brackets += (byte == '(' || byte == '[' || byte == '{') -
                     (byte == ')' || byte == ']' || byte == '}');
         quotes += byte == '"';
+        doubled |= byte == '"' && i > 0 && text.data[i - 1] == '"';
     }
-    if (text.data[0] == '"' || (quotes % 2 == 1 && text.data[text.size - 1] == '"'))
+    if (text.data[0] == '"' || doubled || (quotes % 2 == 1 && text.data[text.size - 1] == '"'))
         score *= 0.4;
     else if (csv_is_enclosed(text, '\''))
         score *= 0.7;
@@ -62,6 +64,8 @@ typedef struct Tally {
     double quoted;
     double enclosed; /* in double quotes that the dialect takes for data */
     double spaced;   /* cells after a delimiter that start with a space */
+    double blank;
+    double remnants; /* cells that hold the delimiter's first byte */
     double broken;
     bool lone_top; /* the first record is not split */
 } Tally;
@@ -79,6 +83,9 @@ static void tally_cells(Tally *tally, const CsvSample *sample, const CsvSampleRe
                                                                             : 1;
         tally->telling += cell->quoted || csv_look_is_value(cell->look);
         tally->quoted += cell->quoted;
+        tally->blank += cell->look == CSV_LOOK_BLANK;
+        tally->remnants +=
+            plain && memchr(cell->text.data, sample->dialect.delimiter.bytes[0], cell->text.size);
         tally->enclosed += plain && csv_is_enclosed(cell->text, '"');
         tally->spaced += i > 0 && cell->padded;
     }
@@ -110,6 +117,22 @@ static Tally tally_sample(const CsvSample *sample)
     return tally;
 }
 
+/* What is left of the score of a delimiter that is common in text too. */
+static double credit_unusual(const CsvMarker *delimiter, const Tally *tally)
+{
+    double telling = tally->telling / tally->cells;
+
+    if (tally->exact < 2 || tally->exact < 0.9 * tally->records)
+        return 0;
+    /* "||" may be two delimiters around an empty field. */
+    if (delimiter->size > 1)
+        return tally->remnants > 0 || 2 * tally->blank >= tally->cells ? 0 : 1;
+    if (delimiter->bytes[0] != ' ' && delimiter->bytes[0] != ':')
+        return 1;
+    return (tally->lone_top ? 0.6 : 1) *
+           least(1, (delimiter->bytes[0] == ' ' ? 0.5 : 0.7) + telling);
+}
+
 static double score_tally(const CsvSample *sample, const Tally *tally, bool usual)
 {
     double score, telling;
@@ -121,16 +144,12 @@ static double score_tally(const CsvSample *sample, const Tally *tally, bool usua
     if (sample->width == 1)
         return score * (0.55 + 0.33 * telling * telling);
     score *= 1 - 0.06 / (sample->width - 1);
+    /* Between words, and with a space after it, a delimiter may be punctuation. */
+    score *= 1 - 0.4 * tally->spaced / tally->cells * (1 - telling);
     /* One name above "Smith, John" or "1,5" is the header of one column. */
     if (tally->lone_top)
         score *= sample->width == 2 && tally->spaced >= tally->exact ? 0.5 : 0.85;
-    if (usual)
-        return score;
-    if (tally->exact < 2 || tally->exact < 0.9 * tally->records)
-        return 0;
-    if (sample->dialect.delimiter.size == 1 && strchr(" :", sample->dialect.delimiter.bytes[0]))
-        return score * (tally->lone_top ? 0.6 : 1) * least(1, 0.7 + telling);
-    return score;
+    return usual ? score : score * credit_unusual(&sample->dialect.delimiter, tally);
 }
 
 typedef struct Choice {
@@ -234,10 +253,12 @@ static Choice one_column(CsvSample *sample, CsvDialect dialect, CsvOpenParts ope
 static Choice best_delimiter(CsvSample *sample, CsvDialect dialect, CsvOpenParts open)
 {
     Choice best = {dialect, .score = -1};
+    bool top_is_split = false;
     Choice lines;
 
     for (int i = 0; i < CSV_COUNT_OF(delimiters); i++) {
         Choice choice;
+        bool splits_top;
 
         dialect.delimiter = csv_marker_make(delimiters[i].bytes);
         if (delimiters[i].prior <= best.score || !is_sound(&dialect) ||
@@ -245,9 +266,16 @@ static Choice best_delimiter(CsvSample *sample, CsvDialect dialect, CsvOpenParts
             continue;
         choice = best_quoting(sample, dialect, open, delimiters[i].usual);
         choice.score *= delimiters[i].prior;
-        if (choice.width > 1 && choice.score > best.score)
-            best = choice;
+        splits_top = delimiters[i].usual && choice.tally.records > 0 && !choice.tally.lone_top;
+        if (choice.score <= best.score ||
+            !(choice.width > 1 || (splits_top && choice.tally.spaced == 0)))
+            continue;
+        best = choice;
+        top_is_split = splits_top;
     }
+    /* However ragged the rest, they are bad records and not the values of one column. */
+    if (top_is_split)
+        return best;
     lines = one_column(sample, dialect, open);
     return lines.score >= best.score && lines.score >= 0 ? lines : best;
 }
