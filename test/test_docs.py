@@ -16,6 +16,7 @@ FILES = {
     "prices.csv": "item;price;since\ntea;2,50;05/03/2024\n",
     "menu-1252.csv": "dish,price\ncafé,€3\n".encode("cp1252"),
     "feed.csv": "id,amount\n1,2.50\n2,oops\n3\n",
+    "exports/stock.csv": "item,count\nbolt,4\n",
     "sales/day=2024-01-01/part-0.csv.gz": gzip.compress(b"id,amount\n1,2.50\n"),
     "sales/day=2024-01-02/part-0.csv.gz": gzip.compress(b"id,amount\n2,4.00\n"),
 }
