@@ -1,6 +1,7 @@
 """Cancellation, limits, and the memory and descriptors that a scan takes and returns."""
 
 import gzip
+import os
 import sys
 import threading
 
@@ -12,7 +13,10 @@ from harness import LONG, Fails, each, long_test, numbered
 
 COLUMNS = "id int, v text"
 MEGABYTE = 1 << 20
-linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+linux_only = pytest.mark.skipif(
+    sys.platform != "linux" or "CSV_FDW_SANITIZED" in os.environ,
+    reason="reads /proc, and needs the ordinary allocator",
+)
 
 # A line to repeat, the table's options, and a statement that finds no row in it.
 ENDLESS = {

@@ -26,7 +26,7 @@ static inline void collect_field(void *context, uint32_t start, uint32_t end)
     Fields *fields = context;
     CsvSpan raw = {fields->data + start, end - start};
     char *scratch = malloc(raw.size + 1);
-    bool quoted = raw.size > 0 && raw.data[0] == fields->dialect->quote;
+    bool quoted = raw.size > 0 && (unsigned char) raw.data[0] == fields->dialect->quote;
 
     fields->ends[fields->count++] = end;
     fields->irregular |=
@@ -57,7 +57,7 @@ static inline bool locates(const CsvKernel *kernel, const CsvIndex *index, uint3
                                      index->block_ranks[first], &text, &size});
 
         ok &= text == fields->data + start && start + size == fields->ends[field] &&
-              (unusual || (size > 0 && *text != fields->dialect->quote));
+              (unusual || (size > 0 && (unsigned char) *text != fields->dialect->quote));
     }
     free(positions);
     return ok;
