@@ -8,8 +8,12 @@
 /* Keeps one call to the slowest codec within a few milliseconds. */
 #define MAX_STEP ((size_t) 256 * 1024)
 
-/* ISA-L wants a member's header in one piece. */
-#define GZIP_HEADER_ROOM 4096
+/* isal_inflate would forget a header that it is given in pieces, so that is read apart. */
+typedef struct Gzip {
+    struct inflate_state state;
+    struct isal_gzip_header header;
+    bool in_header;
+} Gzip;
 
 typedef enum Step {
     STEP_MORE,
@@ -27,7 +31,7 @@ struct Codec {
     /* Consumes input, and reduces *room by what it writes. */
     Step (*step)(Codec *codec, char *out, size_t *room);
     union {
-        struct inflate_state *gzip;
+        Gzip *gzip;
         ZSTD_DCtx *zstd;
         bz_stream bzip2;
     };
@@ -84,27 +88,34 @@ static void gzip_begin(Codec *codec)
 
     if (!codec->gzip)
         codec->gzip = host->resize(host, NULL, sizeof *codec->gzip);
-    csv_buffer_fill(codec->input, GZIP_HEADER_ROOM);
     if (codec->input->next[0] != '\x1F')
         host->fail(host, CSV_FAULT_DAMAGED, codec->name);
-    isal_inflate_init(codec->gzip);
-    codec->gzip->crc_flag = ISAL_GZIP;
+    isal_inflate_init(&codec->gzip->state);
+    codec->gzip->state.crc_flag = ISAL_GZIP_NO_HDR_VER;
+    codec->gzip->header = (struct isal_gzip_header){0};
+    codec->gzip->in_header = true;
 }
 
 static Step gzip_step(Codec *codec, char *out, size_t *room)
 {
-    struct inflate_state *state = codec->gzip;
-    int result;
+    struct inflate_state *state = &codec->gzip->state;
+    int result = ISAL_DECOMP_OK;
 
     state->next_in = (uint8_t *) codec->input->next;
     state->avail_in = (uint32_t) codec->input->left;
     state->next_out = (uint8_t *) out;
     state->avail_out = (uint32_t) *room;
-    result = isal_inflate(state);
+    if (codec->gzip->in_header) {
+        result = isal_read_gzip_header(state, &codec->gzip->header);
+        codec->gzip->in_header = result == ISAL_END_INPUT;
+    }
+    if (result == ISAL_DECOMP_OK)
+        result = isal_inflate(state);
+    /* On bad data its count of the input can fall below zero. */
+    if (result < 0 || state->avail_in > codec->input->left)
+        return STEP_DAMAGED;
     csv_buffer_consume(codec->input, codec->input->left - state->avail_in);
     *room = state->avail_out;
-    if (result != ISAL_DECOMP_OK)
-        return STEP_DAMAGED;
     return state->block_state == ISAL_BLOCK_FINISH ? STEP_MEMBER_ENDED : STEP_MORE;
 }
 
