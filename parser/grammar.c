@@ -72,13 +72,20 @@ static bool looks_like_opening(const Walk *walk, uint32_t line_start, uint32_t a
     return true;
 }
 
+/* Whether the doubled quote at `at` ends a run that more of its field follows. */
+static bool precedes_text(const Walk *walk, uint32_t at)
+{
+    return !csv_grammar_field_ends(walk->dialect, walk->text, at + 2) &&
+           walk->text->data[at + 2] != walk->dialect->quote;
+}
+
 /* Steps from an opening quote to just past the closing one; false if there is none. */
 static bool step_quoted(Walk *walk)
 {
     const CsvDialect *dialect = walk->dialect;
     const CsvText *text = walk->text;
-    uint32_t later_line = 0;
-    bool odd_strays = false;
+    uint32_t later_line = 0, counted_line = 0;
+    uint32_t strays = 0, openings = 0;
     int byte;
 
     for (walk->at++; (byte = peek(walk)) != CSV_NO_BYTE; walk->at++) {
@@ -87,22 +94,25 @@ static bool step_quoted(Walk *walk)
 
             walk->at += walk->at + 1 < text->size && (next == dialect->quote || next == byte);
         } else if (byte == dialect->quote) {
-            CsvQuoteRole role = csv_grammar_quote_role(dialect, text, walk->at, odd_strays);
+            CsvQuoteRole role = csv_grammar_quote_role(dialect, text, walk->at, strays % 2);
+            bool breaks = role == CSV_QUOTE_STRAY && !dialect->keep_stray_quotes;
 
             if (role == CSV_QUOTE_CLOSES) {
                 walk->at++;
                 return true;
             }
-            if (role == CSV_QUOTE_DOUBLED) {
-                walk->at++;
-                continue;
+            strays += role == CSV_QUOTE_STRAY;
+            if (later_line > 0 && strays > 0 &&
+                (role == CSV_QUOTE_STRAY || precedes_text(walk, walk->at)) &&
+                looks_like_opening(walk, later_line, walk->at)) {
+                openings += later_line != counted_line;
+                counted_line = later_line;
+                if (breaks || openings > CSV_MAX_OPENINGS)
+                    return false;
             }
-            odd_strays = !odd_strays;
-            if (dialect->keep_stray_quotes)
-                continue;
-            if (later_line > 0 && looks_like_opening(walk, later_line, walk->at))
-                return false;
-            note_broken_quote(walk, CSV_RECORD_STRAY_QUOTE, walk->at);
+            if (breaks)
+                note_broken_quote(walk, CSV_RECORD_STRAY_QUOTE, walk->at);
+            walk->at += role == CSV_QUOTE_DOUBLED;
         } else if (csv_grammar_line_end(dialect->line_end, text, walk->at) > 0) {
             later_line = walk->at + csv_grammar_line_end(dialect->line_end, text, walk->at);
         }

@@ -10,6 +10,9 @@
 /* Long loops poll their caller once in this many bytes. */
 #define CSV_POLL_BYTES (1u << 20)
 
+/* A field with a stray quote may run over this many lines that seem to open another field. */
+#define CSV_MAX_OPENINGS 32
+
 typedef enum CsvTextEnd {
     CSV_TEXT_CONTINUES,
     CSV_TEXT_ENDS,
@@ -49,7 +52,9 @@ typedef void (*CsvFieldSink)(void *context, uint32_t start, uint32_t end);
  *
  * A quoted field with a stray quote runs on to its closing quote. If the text ends first, or a
  * later line opens a quoted field, it was never closed, and its record ends with the line on which
- * it opened. So one broken quote costs one record.
+ * it opened. So one broken quote costs one record. Where those later quotes could be data (they are
+ * doubled, or stray quotes are kept) it takes more than CSV_MAX_OPENINGS such lines. Without that
+ * bound, each of many broken records would be read to the end of the text.
  */
 CsvRecord csv_grammar_record(const CsvDialect *dialect, const CsvText *text, uint32_t start,
                              CsvFieldSink sink, void *context);

@@ -73,12 +73,15 @@ static bool add_by_grammar(CsvIndex *index, const CsvKernel *kernel, const CsvDi
     Marks marks = marks_begin(index, start);
     CsvRecord record = csv_grammar_record(dialect, text, start, mark_field, &marks);
 
+    text->poll();
     if (record.kind == CSV_RECORD_INCOMPLETE)
         return false;
     if (record.kind != CSV_RECORD_FIELDS)
         marks = marks_begin(index, start);
     marks_clear_to(&marks, record.end);
     index->saw |= record.kind == CSV_RECORD_COMMENT ? 0 : CSV_SAW_EVERYTHING;
+    /* A lone LF in a comment counts as a line. */
+    index->saw |= dialect->line_end == CSV_LINE_END_CRLF ? CSV_SAW_INNER_BREAKS : 0;
     index->ends[index->count++] = record.end;
     kernel->rank(index, text, index->count - 1);
     return true;

@@ -19,6 +19,7 @@ typedef struct Carry {
     uint64_t after_data; /* bit 0 follows an ordinary byte outside quotes */
     bool doubled;        /* bit 0 is the second of a doubled quote */
     bool odd_strays;
+    uint32_t doubtful; /* the quotes of the open field, from its first stray one on */
     unsigned saw;
 } Carry;
 
@@ -163,12 +164,15 @@ KERNEL_INLINE uint64_t walk_quotes(const CsvIndex *index, const CsvDialect *dial
         } else {
             role = csv_grammar_quote_role(dialect, text, at, carry->odd_strays);
             regular = role == CSV_QUOTE_CLOSES && text->data[at + 1] != ' ';
-            *broken = role == CSV_QUOTE_STRAY && !dialect->keep_stray_quotes;
+            carry->doubtful += role == CSV_QUOTE_STRAY || carry->doubtful > 0;
+            *broken = role != CSV_QUOTE_CLOSES &&
+                      carry->doubtful > (dialect->keep_stray_quotes ? CSV_MAX_OPENINGS : 0);
             carry->odd_strays ^= role == CSV_QUOTE_STRAY;
         }
         if (role == CSV_QUOTE_CLOSES) {
             inside ^= ~UINT64_C(0) << bit;
             carry->odd_strays = false;
+            carry->doubtful = 0;
         } else if (role == CSV_QUOTE_DOUBLED) {
             carry->doubled = bit == CSV_BLOCK - 1;
             quotes &= quotes - 1;
@@ -323,7 +327,7 @@ HOPEFUL_LOOP(split_dialect, WITH_EVERYTHING)
 KERNEL_INLINE bool split_slice(CsvIndex *index, const CsvDialect *dialect, const CsvText *text,
                                uint32_t end, Carry *carry, int *with)
 {
-    if (carry->doubled || carry->odd_strays)
+    if (carry->doubled || carry->doubtful > 0)
         return false;
     *with |= (carry->saw & CSV_SAW_QUOTES ? WITH_QUOTES : 0) | (carry->after_cr ? WITH_CR : 0);
     if (*with & WITH_DIALECT)
