@@ -32,6 +32,7 @@ bool csv_header_read(CsvHeader *header, CsvReader *reader, uint32_t start)
         header->record =
             csv_grammar_record(&reader->dialect, &reader->text, start, add_field, header);
     } while (header->record.kind == CSV_RECORD_INCOMPLETE && csv_reader_grow(reader, start));
+    header->record = csv_reader_limit(reader, start, header->record);
     if (header->record.kind != CSV_RECORD_FIELDS)
         header->count = 0;
     if (header->record.kind == CSV_RECORD_INCOMPLETE || start == reader->text.size)
@@ -42,6 +43,7 @@ bool csv_header_read(CsvHeader *header, CsvReader *reader, uint32_t start)
         CsvHeaderField *field = &header->fields[i];
         CsvSpan raw = {reader->text.data + field->start, field->end - field->start};
 
+        header->host->poll();
         field->text = csv_field_text(&reader->dialect, raw, header->texts + (field->start - start));
     }
     return true;
@@ -114,6 +116,7 @@ CsvNaming csv_header_match(CsvHeader *header, const CsvSpan *names, int count, i
     for (uint32_t i = 0; i < header->count; i++) {
         CsvHeaderField *field = &header->fields[i];
 
+        header->host->poll();
         field->taken = false;
         field->key = in_order || field->text.size > LONGEST_NAME ? 0 : csv_name_key(field->text);
     }

@@ -19,6 +19,7 @@ typedef enum CsvFault {
     CSV_FAULT_CONTAINER,      /* what the file is */
     CSV_FAULT_MARK_CONFLICTS, /* the mark's encoding */
     CSV_FAULT_MARK_MISSING,   /* the option's encoding */
+    CSV_FAULT_LONG_FOOTER,    /* none */
     CSV_FAULT_NO_MEMORY       /* the library */
 } CsvFault;
 

@@ -7,6 +7,9 @@
 
 #define HEADER_SEARCH_LINES 20
 
+/* The lines that a search passes are held, and no titles are longer than this in all. */
+#define HEADER_SEARCH_BYTES (1u << 20)
+
 const char csv_usual_delimiters[] = ",;\t|";
 
 /* False at the end of the text, or if the line is overlong. */
@@ -15,7 +18,15 @@ static bool read_line(CsvReader *reader, uint32_t start, CsvRecord *line)
     do
         *line = csv_grammar_line(reader->dialect.line_end, &reader->text, start);
     while (line->kind == CSV_RECORD_INCOMPLETE && csv_reader_grow(reader, start));
+    *line = csv_reader_limit(reader, start, *line);
     return line->kind != CSV_RECORD_INCOMPLETE && start < reader->text.size;
+}
+
+/* Reads the next line of a search that has passed `passed` lines, unless it has gone far enough. */
+static bool search_on(CsvReader *reader, int passed, uint32_t start, CsvRecord *line)
+{
+    return passed < HEADER_SEARCH_LINES && start - reader->next <= HEADER_SEARCH_BYTES &&
+           read_line(reader, start, line);
 }
 
 static void move_to(CsvReader *reader, uint32_t at)
@@ -28,6 +39,7 @@ static void move_to(CsvReader *reader, uint32_t at)
 /* Moves past a line for good, so that any number of them take no memory. */
 static void drop_line(CsvReader *reader, const CsvRecord *line)
 {
+    reader->host->poll();
     move_to(reader, line->next);
     if (reader->next > reader->text.size / 2 && reader->next > reader->read_size / 2)
         csv_reader_discard(reader);
@@ -105,7 +117,7 @@ static void search_lines(CsvLayout *layout, CsvReader *reader, const CsvLayoutRu
     bool titled = false;
     CsvRecord line;
 
-    for (int i = 0; i < HEADER_SEARCH_LINES && lines > 0 && read_line(reader, start, &line); i++) {
+    for (int i = 0; lines > 0 && search_on(reader, i, start, &line); i++) {
         if (is_filler(reader, start, &line)) {
             start = line.next;
             continue;
@@ -227,8 +239,10 @@ static CsvLayoutProblem adopt_header(CsvLayout *layout, CsvReader *reader,
     if (rules->header == CSV_HEADER_MATCH) {
         header->count -= header->count == (uint32_t) rules->count + 1 &&
                          header->fields[rules->count].text.size == 0;
-        return csv_header_is(header, rules->names, rules->count) ? CSV_LAYOUT_FINE
-                                                                 : CSV_LAYOUT_MISMATCH;
+        if (!csv_header_is(header, rules->names, rules->count))
+            return CSV_LAYOUT_MISMATCH;
+        header->count = layout->width;
+        return CSV_LAYOUT_FINE;
     }
     if (naming.named == rules->count || (naming.named > 0 && rules->missing_columns))
         return naming.ambiguous >= 0 ? CSV_LAYOUT_AMBIGUOUS : CSV_LAYOUT_FINE;
@@ -260,9 +274,7 @@ static void settle_width(CsvLayout *layout, CsvReader *reader, const CsvLayoutRu
         header_has_surplus &= layout->fields[i] != (int32_t) layout->width - 1;
     drop_filler(reader, layout->width == 1);
     start = reader->next;
-    for (int i = 0; i < HEADER_SEARCH_LINES && read_line(reader, start, &line) &&
-                    is_filler(reader, start, &line);
-         i++)
+    for (int i = 0; search_on(reader, i, start, &line) && is_filler(reader, start, &line); i++)
         start = line.next;
     if (!csv_header_read(record, reader, start) || record->count == 0)
         return;

@@ -10,6 +10,10 @@
 
 #define GUESSES 32
 
+/* A footer is held until the text ends, with any blank lines and comments in and after it. */
+#define MAX_FOOTER_RECORDS (1u << 20)
+#define MAX_FOOTER_STEP (2u << 20)
+
 /* Text offsets are 32 bits. */
 #define MAX_WINDOW (UINT32_C(3) << 30)
 
@@ -37,7 +41,7 @@ static void reserve_text(CsvReader *reader, uint64_t size)
     if (size <= reader->capacity)
         return;
     if (size > MAX_WINDOW)
-        host->fail(host, CSV_FAULT_NO_MEMORY, "the footer");
+        host->fail(host, CSV_FAULT_LONG_FOOTER, NULL);
     size += size / 16; /* the tail of the last window will need room too */
     blocks = csv_index_blocks((uint32_t) size);
     reader->buffer =
@@ -146,10 +150,17 @@ void csv_reader_discard(CsvReader *reader)
     restart_index(reader, 0);
 }
 
+/* Stops before a record that passes the horizon, even where the window happens to hold it all. */
 static void index_to(CsvReader *reader, uint32_t stop)
 {
-    while (!csv_index_extend(&reader->index, reader->kernel, &reader->dialect, &reader->text, stop))
-        reserve_records(reader, reader->index.capacity * 2);
+    CsvIndex *index = &reader->index;
+    uint32_t record = index->count;
+
+    while (!csv_index_extend(index, reader->kernel, &reader->dialect, &reader->text, stop))
+        reserve_records(reader, index->capacity * 2);
+    for (; reader->text.size > reader->horizon && record < index->count; record++)
+        if (index->ends[record] - index->starts[record] > reader->horizon)
+            index->count = record;
 }
 
 bool csv_reader_is_comment(const CsvReader *reader, uint32_t record)
@@ -172,10 +183,21 @@ static uint32_t before_footer(const CsvReader *reader)
     uint32_t count = reader->index.count;
 
     for (uint32_t left = reader->footer; left > 0 && count > 0;) {
-        count--;
+        if (reader->index.count - --count > MAX_FOOTER_RECORDS)
+            reader->host->fail(reader->host, CSV_FAULT_LONG_FOOTER, NULL);
         left -= !csv_reader_is_blank(reader, count) && !csv_reader_is_comment(reader, count);
     }
     return count;
+}
+
+/* As much again as the records from `first` on, so that a footer is not indexed many times over. */
+static uint32_t footer_step(const CsvReader *reader, uint32_t first, uint32_t least)
+{
+    const CsvIndex *index = &reader->index;
+    uint32_t held = index->starts[index->count] - index->starts[first];
+
+    held = held < MAX_FOOTER_STEP ? held : MAX_FOOTER_STEP;
+    return held > least ? held : least;
 }
 
 /* Indexes at least one more record, reading `step` bytes or more if it must. */
@@ -192,7 +214,7 @@ static CsvReadResult index_more(CsvReader *reader, uint32_t step)
             return CSV_READ_RECORDS;
     } while (grow_by(reader, start, step));
     if (reader->text.end == CSV_TEXT_ENDS)
-        return CSV_READ_END;
+        return start < reader->text.size ? CSV_READ_OVERLONG : CSV_READ_END;
     reader->text.end = CSV_TEXT_ABANDONED;
     index_to(reader, start);
     reader->text.end = CSV_TEXT_CONTINUES;
@@ -214,11 +236,15 @@ CsvReadResult csv_reader_advance(CsvReader *reader)
     if (drained && !reader->eager)
         csv_reader_grow(reader, reader->next);
     while (result == CSV_READ_RECORDS && (reader->count = before_footer(reader)) == 0)
-        result = index_more(reader, reader->read_size > reader->index.count * 2
-                                        ? reader->read_size
-                                        : reader->index.count * 2);
+        result = index_more(reader, footer_step(reader, 0, reader->read_size));
     reader->next = reader->index.starts[reader->count];
     return result;
+}
+
+static uint32_t lines_between(const CsvReader *reader, uint32_t from, uint32_t to)
+{
+    return reader->kernel->count_lines(reader->text.data + from, to - from,
+                                       reader->dialect.line_end);
 }
 
 uint64_t csv_reader_line(CsvReader *reader, uint32_t record)
@@ -227,23 +253,18 @@ uint64_t csv_reader_line(CsvReader *reader, uint32_t record)
 
     if (!(reader->index.saw & CSV_SAW_INNER_BREAKS))
         return reader->line + record;
-    if (at < reader->known_at) {
-        reader->known_at = reader->index.starts[0];
-        reader->known_lines = 0;
-    }
-    reader->known_lines += reader->kernel->count_lines(
-        reader->text.data + reader->known_at, at - reader->known_at, reader->dialect.line_end);
+    if (at < reader->known_at)
+        reader->known_lines -= lines_between(reader, at, reader->known_at);
+    else
+        reader->known_lines += lines_between(reader, reader->known_at, at);
     reader->known_at = at;
     return reader->line + reader->known_lines;
 }
 
 uint64_t csv_reader_line_at(CsvReader *reader, uint32_t record, uint32_t at)
 {
-    uint32_t start = reader->index.starts[record];
-
-    return csv_reader_line(reader, record) + reader->kernel->count_lines(reader->text.data + start,
-                                                                         at - start,
-                                                                         reader->dialect.line_end);
+    return csv_reader_line(reader, record) +
+           lines_between(reader, reader->index.starts[record], at);
 }
 
 uint32_t csv_reader_load_chunk(CsvReader *reader)
@@ -310,7 +331,7 @@ CsvReadResult csv_reader_settle_chunk(CsvReader *reader, uint32_t size, uint32_t
     for (owned = index->count; owned > 0 && index->starts[owned - 1] > size;)
         owned--;
     while (result == CSV_READ_RECORDS && before_footer(reader) < owned)
-        result = index_more(reader, OVERREAD + (index->count - owned) * 2);
+        result = index_more(reader, footer_step(reader, owned, OVERREAD));
     reader->count = before_footer(reader) < owned ? before_footer(reader) : owned;
     reader->owned = owned;
     reader->next = index->starts[owned];

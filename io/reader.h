@@ -42,6 +42,14 @@ void csv_reader_attach(CsvReader *reader, CsvStream *stream, uint64_t size_hint)
 /* Reads more, at least doubling the text after `from`. False at the end, or at the horizon. */
 bool csv_reader_grow(CsvReader *reader, uint32_t from);
 
+/* Takes a record at `start` that passes the horizon as incomplete, however much of it is held. */
+static inline CsvRecord csv_reader_limit(const CsvReader *reader, uint32_t start, CsvRecord record)
+{
+    if (record.end > start && record.end - start > reader->horizon)
+        record.kind = CSV_RECORD_INCOMPLETE;
+    return record;
+}
+
 /* Drops the text before `next`, which becomes 0. */
 void csv_reader_discard(CsvReader *reader);
 

@@ -81,6 +81,10 @@ static CsvProblem describe_fault(const CsvSource *source, CsvFault fault, const 
             ERRCODE_CHARACTER_NOT_IN_REPERTOIRE,
             psprintf("encoding %s needs a byte-order mark, and there is none", subject),
             .hint = psprintf("Set option \"encoding\" to '%sLE' or '%sBE'.", subject, subject)};
+    case CSV_FAULT_LONG_FOOTER:
+        return (CsvProblem){ERRCODE_PROGRAM_LIMIT_EXCEEDED, "too much text might be the footer",
+                            .hint = "Option \"skip_footer\" can hold back a million lines, blank "
+                                    "ones and comments included, and 3GB."};
     default:
         return (CsvProblem){ERRCODE_OUT_OF_MEMORY, psprintf("out of memory for %s", subject)};
     }

@@ -17,6 +17,9 @@
 /* How far a tolerant scan looks for a record's end, so that it can skip a long record whole. */
 #define TOLERANT_HORIZON (64 * 1024 * 1024)
 
+/* The owner of each chunk reads a footer's worth of records past it, while the others wait. */
+#define MAX_SPLIT_FOOTER 1000
+
 static void *host_resize(CsvHost *host, void *memory, size_t size)
 {
     if (size == 0) {
@@ -226,7 +229,8 @@ CsvLayoutProblem csv_source_read_layout(CsvSource *source)
 
 bool csv_source_can_seek(const CsvSource *source)
 {
-    return source->raw && !source->compressed && source->encoding.kind != CSV_ENCODING_MULTI_BYTE;
+    return source->raw && !source->compressed && source->encoding.kind != CSV_ENCODING_MULTI_BYTE &&
+           source->table->options.skip_footer <= MAX_SPLIT_FOOTER;
 }
 
 /* The first edge between two characters at or after an offset. UTF-8 is not decoded, so any will
