@@ -41,14 +41,25 @@ static bool blames_the_value(int sqlstate, bool impure)
 {
     int category = ERRCODE_TO_CATEGORY(sqlstate);
 
-    if (category == ERRCODE_DATA_EXCEPTION || category == ERRCODE_PROGRAM_LIMIT_EXCEEDED ||
-        sqlstate == ERRCODE_FEATURE_NOT_SUPPORTED)
-        return true;
-    return impure && sqlstate != ERRCODE_INSUFFICIENT_PRIVILEGE &&
-           (category == ERRCODE_INTEGRITY_CONSTRAINT_VIOLATION ||
-            category == ERRCODE_PLPGSQL_ERROR ||
-            category == ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION ||
-            sqlstate == ERRCODE_INTERNAL_ERROR);
+    if (!impure)
+        return category == ERRCODE_DATA_EXCEPTION || category == ERRCODE_PROGRAM_LIMIT_EXCEEDED ||
+               sqlstate == ERRCODE_FEATURE_NOT_SUPPORTED;
+    /* Other code may refuse a value with any SQLSTATE, and quote it in the message. */
+    switch (category) {
+    case ERRCODE_CONNECTION_EXCEPTION:
+    case ERRCODE_INVALID_TRANSACTION_STATE:
+    case ERRCODE_TRANSACTION_ROLLBACK:
+    case ERRCODE_INSUFFICIENT_RESOURCES:
+    case ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE:
+    case ERRCODE_OPERATOR_INTERVENTION:
+    case ERRCODE_SYSTEM_ERROR:
+    case ERRCODE_CONFIG_FILE_ERROR:
+        return false;
+    case ERRCODE_INTERNAL_ERROR:
+        return sqlstate == ERRCODE_INTERNAL_ERROR;
+    default:
+        return sqlstate != ERRCODE_INSUFFICIENT_PRIVILEGE;
+    }
 }
 
 /* Runs rows from *next on. Returns the error that stopped it at *next, or NULL at their end. */
