@@ -1,6 +1,7 @@
 #include "postgres.h"
 
 #include "executor/executor.h"
+#include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
@@ -130,6 +131,18 @@ static bool check_bytes(CsvColumnReader *reader, size_t row, CsvSpan text)
     return false;
 }
 
+static CsvSpan unescape(CsvBatch *batch, CsvSpan field, bool quoted)
+{
+    char *out = csv_arena_take(&batch->arena, field.size);
+    uint32 size = 0;
+
+    while (field.size > 0) {
+        CHECK_FOR_INTERRUPTS();
+        size += csv_field_unescape_some(&batch->source->reader.dialect, &field, quoted, out + size);
+    }
+    return (CsvSpan){out, size};
+}
+
 static CsvRows read_any_fields(CsvColumnReader *reader, CsvRows rows)
 {
     CsvBatch *batch = reader->batch;
@@ -142,11 +155,8 @@ static CsvRows read_any_fields(CsvColumnReader *reader, CsvRows rows)
         CsvSpan text = csv_vector_text(vector, row);
         bool quoted = csv_field_strip(&dialect, &text);
 
-        if (has_escapes && csv_field_has_escapes(&dialect, text, quoted)) {
-            char *out = csv_arena_take(&batch->arena, text.size);
-
-            text = (CsvSpan){out, csv_field_unescape(&dialect, text, quoted, out)};
-        }
+        if (has_escapes && csv_field_has_escapes(&dialect, text, quoted))
+            text = unescape(batch, text, quoted);
         csv_vector_set_cell(vector, row, (CsvCell){{.text = text.data}, (int32) text.size});
         if (!quoted && is_marker(text, reader->default_marker)) {
             vector->extras[row] = CSV_WANTS_DEFAULT;

@@ -157,10 +157,12 @@ static bool reads_the_clock(const char *value)
 {
     static const char *const words[] = {"now", "today", "tomorrow", "yesterday"};
 
-    for (const char *at = value; *at; at++)
+    for (const char *at = value; *at; at++) {
+        CHECK_FOR_INTERRUPTS();
         for (size_t i = 0; (*at | 0x20) >= 'n' && i < lengthof(words); i++)
             if (pg_strncasecmp(at, words[i], strlen(words[i])) == 0)
                 return true;
+    }
     return false;
 }
 
@@ -252,6 +254,8 @@ static bool holds_only(CsvSpan text, const char *bytes)
 
 static const char *likely_remedy(const CsvInput *input, CsvSpan text, int sqlstate)
 {
+    if (text.size > MAX_REASON_SIZE)
+        return NULL;
     if (looks_like_null(text))
         return "If this stands for a missing value, set option \"null\" to it.";
     if (text.size > 0 && holds_only(text, " "))

@@ -30,6 +30,9 @@ static inline bool csv_field_has_escapes(const CsvDialect *dialect, CsvSpan fiel
 /* Writes a stripped field's text to `out`, which holds field.size bytes; returns its size. */
 uint32_t csv_field_unescape(const CsvDialect *dialect, CsvSpan field, bool quoted, char *out);
 
+/* The same for about CSV_POLL_BYTES of the field, which it takes off *rest. */
+uint32_t csv_field_unescape_some(const CsvDialect *dialect, CsvSpan *rest, bool quoted, char *out);
+
 /* Both steps at once. The result lies in the field or in `scratch`, of field.size bytes. */
 CsvSpan csv_field_text(const CsvDialect *dialect, CsvSpan field, char *scratch);
 
