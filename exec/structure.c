@@ -111,12 +111,15 @@ static CsvFlaw describe_broken(const CsvBatch *batch, int row)
     return flaw;
 }
 
-static bool ends_in_delimiter(const CsvDialect *dialect, CsvSpan record)
+/* By the index, since a delimiter's bytes may be escaped, or overlap those of the one before. */
+static bool ends_in_delimiter(const CsvReader *reader, CsvSpan record)
 {
-    const CsvMarker *delimiter = &dialect->delimiter;
+    const CsvMarker *delimiter = &reader->dialect.delimiter;
 
     for (const char *end = record.data + record.size; end - record.data >= delimiter->size; end--) {
-        if (csv_marker_at(delimiter, end - delimiter->size, end))
+        size_t at = end - delimiter->size - reader->text.data;
+
+        if (reader->index.separators[at / CSV_BLOCK] >> (at % CSV_BLOCK) & 1)
             return true;
         if (end[-1] != ' ')
             break;
@@ -146,7 +149,7 @@ static bool width_is_allowed(CsvBatch *batch, CsvSpan record, uint32 fields)
     bool allowed;
 
     if (fields == expected)
-        return !layout->surplus || ends_in_delimiter(&source->reader.dialect, record);
+        return !layout->surplus || ends_in_delimiter(&source->reader, record);
     allowed = fields > expected ? options->long_rows_truncate || layout->width == 0
                                 : options->short_rows_null;
     batch->ragged |= allowed;
