@@ -88,7 +88,8 @@ static size_t read_without_nuls(CsvStream *stream, char *out, size_t room)
 
             memmove(kept, at, run);
             kept += run;
-            at += run + 1;
+            for (at += run; at < end && *at == '\0';)
+                at++;
         }
         if (kept > out)
             return kept - out;

@@ -35,7 +35,9 @@ def test_a_long_field_may_have_quotes_on_every_line(db):
     doubled, within = '"a" b\n' * 500, 'a "b" c\n' * 500
     db.check(COLUMNS, '1,"' + doubled.replace('"', '""') + '"\n', [(1, doubled)])
     db.check(COLUMNS, f'1,"{within}"\n', [(1, within)], stray_quotes="keep")
-    db.check(COLUMNS, f'1,"x\n{doubled[:192]}"\n', [(1, f"x\n{doubled[:192]}")], stray_quotes="keep")
+    db.check(
+        COLUMNS, f'1,"x\n{doubled[:192]}"\n', [(1, f"x\n{doubled[:192]}")], stray_quotes="keep"
+    )
 
 
 @pytest.mark.parametrize("quote", ['"', ""])
