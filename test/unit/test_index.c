@@ -155,7 +155,7 @@ static bool validates_utf8(const CsvKernel *kernel)
 
     for (int round = 0; ok && round < 6000; round++) {
         char buffer[8192], *at = buffer, *text;
-        uint32_t kinds = round % 2 ? 2u + round / 2 % 2 : COUNT(good), valid;
+        uint32_t kinds = round % 2 ? 2 + round / 2 % 2 : (int) COUNT(good), valid;
 
         for (uint32_t left = random_below(300); left > 0; left--)
             at = stpcpy(at, good[random_below(kinds)]);
