@@ -256,8 +256,11 @@ static void check_not_null(CsvColumnReader *reader, CsvRows rows)
             csv_batch_flag(
                 reader->batch, (int) row,
                 (CsvFlaw){{ERRCODE_NOT_NULL_VIOLATION, "null value violates not-null constraint",
-                           .hint = "Drop NOT NULL from the column, or set column option "
-                                   "\"force_not_null\" to read an empty string.",
+                           .hint = reader->has_empty_value
+                                       ? "To read an empty string instead, set column option "
+                                         "\"force_not_null\"."
+                                       : "Drop NOT NULL from the column, or set option "
+                                         "\"on_error\" to skip such records.",
                            .column = reader->column->name},
                           0,
                           true});

@@ -1,21 +1,34 @@
 #include "postgres.h"
 
 #include "access/parallel.h"
+#include "access/transam.h"
 #include "miscadmin.h"
+#include "utils/lsyscache.h"
 
 #include "exec/cursor.h"
 #include "exec/progress.h"
 #include "table/access.h"
 
-/* Bounds a batch's vectors for a wide table. */
+/* These bound a batch's vectors for a wide table, and the blanks that char(n) adds. */
 #define BATCH_VALUES (128 * 1024)
+#define BATCH_PADDING (2 * 1024 * 1024)
 #define SMALL_BATCH_ROWS 64
 
-static int batch_capacity(int columns, double rows)
+static int batch_capacity(const CsvTable *table, int columns, double rows)
 {
     int capacity = rows < SMALL_BATCH_ROWS ? SMALL_BATCH_ROWS : CSV_BATCH_ROWS;
+    int64 padding = 1;
 
-    return Min(capacity, BATCH_VALUES / Max(columns, 1));
+    for (int i = 0; i < table->column_count; i++) {
+        int32 typmod = table->columns[i].typmod;
+        Oid type = table->columns[i].type;
+
+        if (type >= FirstNormalObjectId)
+            type = getBaseTypeAndTypmod(type, &typmod);
+        padding += type == BPCHAROID || type == BPCHARARRAYOID ? Max(typmod, 0) : 0;
+    }
+    return (int) Max(Min(Min(capacity, BATCH_VALUES / Max(columns, 1)), BATCH_PADDING / padding),
+                     1);
 }
 
 CsvCursor *csv_cursor_create(const CsvTable *table, int columns, double rows)
@@ -33,7 +46,7 @@ CsvCursor *csv_cursor_create(const CsvTable *table, int columns, double rows)
     cursor->feed.source = csv_source_create(
         table, options->filename ? csv_access_root(options, options->filename) : NULL);
     csv_batch_init(&cursor->batch, cursor->feed.source,
-                   batch_capacity(Max(columns, cursor->checked_count), rows));
+                   batch_capacity(table, Max(columns, cursor->checked_count), rows));
     return cursor;
 }
 

@@ -20,7 +20,8 @@ static const char *fallback_hint(const CsvColumnReader *reader, size_t row)
     const CsvBatch *batch = reader->batch;
     CsvSource *source = batch->source;
 
-    if (!source->layout.has_header && batch->size > 0 && csv_batch_stops(batch) &&
+    if (source->table->options.header == CSV_HEADER_UNSET && !source->layout.has_header &&
+        batch->size > 0 && csv_batch_stops(batch) &&
         csv_reader_line(&source->reader, batch->first + row) == source->data_line)
         return "If this line is a header, set option \"header\" to 'true'.";
     return "csv_rejects() lists every bad record, and option \"on_error\" can skip them.";

@@ -236,16 +236,16 @@ KERNEL_INLINE bool split_carefully(CsvIndex *index, const CsvDialect *dialect, c
 }
 
 /* The lanes in which a block has a byte that the loop does not allow for. */
-KERNEL_INLINE Vector find_unexpected(const CsvDialect *dialect, const char *at, const int with)
+KERNEL_INLINE VectorWords find_unexpected(const CsvDialect *dialect, const char *at, const int with)
 {
-    Vector found = {0};
+    VectorWords found = {0};
 
     UNROLLED
     for (int i = 0; i < CSV_BLOCK; i += VECTOR_SIZE) {
         if (!(with & WITH_CR))
-            found |= load(at + i) == '\r';
+            found |= (VectorWords) (load(at + i) == '\r');
         if (!(with & WITH_QUOTES))
-            found |= load(at + i) == (int8_t) dialect->quote;
+            found |= (VectorWords) (load(at + i) == (int8_t) dialect->quote);
     }
     return found;
 }
@@ -268,7 +268,8 @@ KERNEL_INLINE bool split_hopefully(CsvIndex *index, const CsvDialect *shared, co
     const char *const data = text->data;
     uint64_t *separators = &index->separators[result->base / CSV_BLOCK];
     uint64_t wrong = 0, doubled = 0, inner_breaks = 0, after_quote = 0, after_break = 1;
-    Vector lowest = load(data + result->base), unexpected = {0};
+    Vector lowest = load(data + result->base);
+    VectorWords unexpected = {0}; /* as words, or GCC blends where an OR would do */
     Carry carry = *result;
 
     for (; carry.base < end; carry.base += CSV_BLOCK) {
@@ -300,7 +301,7 @@ KERNEL_INLINE bool split_hopefully(CsvIndex *index, const CsvDialect *shared, co
              (data[end] == ' ' || !csv_grammar_field_ends(shared, text, end));
     wrong |= with & WITH_DIALECT && dialect->comment.size > 0 && after_break &&
              (data[end] == dialect->comment.bytes[0] || data[end] == '\n');
-    if (wrong || any_set(unexpected))
+    if (wrong || any_set((Vector) unexpected))
         return false;
     carry.saw |= (with & WITH_QUOTES ? CSV_SAW_QUOTES : 0) | (doubled ? CSV_SAW_ESCAPES : 0) |
                  (inner_breaks ? CSV_SAW_INNER_BREAKS : 0) |

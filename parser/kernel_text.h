@@ -120,7 +120,7 @@ KERNEL_FUNCTION uint32_t valid_prefix(const char *data, uint32_t size)
     return step_characters(data, size, at, size);
 }
 
-/* Compares the whole needle only where its first and last bytes both match. */
+/* Compares the whole needle only where its first, middle and last bytes match. */
 KERNEL_FUNCTION const char *find(CsvSpan text, CsvSpan needle)
 {
     uint32_t places = text.size - needle.size + 1;
@@ -130,6 +130,7 @@ KERNEL_FUNCTION const char *find(CsvSpan text, CsvSpan needle)
     for (uint32_t base = 0; base < places; base += CSV_BLOCK) {
         const char *at = text.data + base;
         uint64_t found = equal(at, needle.data[0]) & first_bits(places - base) &
+                         equal(at + needle.size / 2, needle.data[needle.size / 2]) &
                          equal(at + needle.size - 1, needle.data[needle.size - 1]);
 
         for (; found; found &= found - 1)

@@ -202,3 +202,10 @@ def test_scans_failed_in_subtransactions_return_their_descriptors(db):
     before = db.descriptors()
     db.run(f"BEGIN; {attempts}")
     assert db.descriptors() == before
+
+
+def test_long_padding_is_held_a_few_rows_at_a_time(db):
+    t = db.table("v char(1000000)", "a\n" * 500, header=False)
+    before = db.megabytes("VmHWM")
+    assert db.value(f"SELECT count(v) FROM {t}") == 500
+    assert db.megabytes("VmHWM") - before < 16
