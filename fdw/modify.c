@@ -14,7 +14,8 @@
 typedef struct Insertion {
     CsvWriter *writer;
     bool checks_partition;
-    WCOKind policies;
+    bool inserts;
+    bool updates; /* which can move a row here from another partition */
 } Insertion;
 
 static int allowed_commands(Relation relation)
@@ -45,8 +46,16 @@ static void begin_insert(ModifyTableState *state, ResultRelInfo *result)
     *insertion = (Insertion){
         csv_writer_begin(result->ri_RelationDesc),
         result->ri_RelationDesc->rd_rel->relispartition && (!routed || triggered),
-        state && state->operation == CMD_UPDATE ? WCO_RLS_UPDATE_CHECK : WCO_RLS_INSERT_CHECK,
+        .inserts = !state || state->operation == CMD_INSERT,
+        .updates = state && state->operation == CMD_UPDATE,
     };
+#if PG_VERSION_NUM >= 150000
+    /* A wrapper is not told which action a row comes from, so it must pass for each. */
+    if (state && state->operation == CMD_MERGE) {
+        insertion->inserts = (state->mt_merge_subcommands & MERGE_INSERT) != 0;
+        insertion->updates = (state->mt_merge_subcommands & MERGE_UPDATE) != 0;
+    }
+#endif
     result->ri_FdwState = insertion;
 }
 
@@ -64,8 +73,10 @@ static TupleTableSlot *insert(EState *estate, ResultRelInfo *result, TupleTableS
     Insertion *insertion = result->ri_FdwState;
 
     slot->tts_tableOid = RelationGetRelid(result->ri_RelationDesc);
-    if (result->ri_WithCheckOptions != NIL)
-        ExecWithCheckOptions(insertion->policies, result, slot, estate);
+    if (result->ri_WithCheckOptions != NIL && insertion->inserts)
+        ExecWithCheckOptions(WCO_RLS_INSERT_CHECK, result, slot, estate);
+    if (result->ri_WithCheckOptions != NIL && insertion->updates)
+        ExecWithCheckOptions(WCO_RLS_UPDATE_CHECK, result, slot, estate);
     if (RelationGetDescr(result->ri_RelationDesc)->constr)
         ExecConstraints(result, slot, estate);
     if (insertion->checks_partition)

@@ -245,6 +245,37 @@ def test_copy_and_routing(db):
     assert path.read_text() == "v,id\n"
 
 
+@pytest.mark.parametrize("merge", [False, True])
+def test_a_row_that_moves_in_meets_the_update_policy(db, merge):
+    if merge and db.version < 15:
+        pytest.skip("no MERGE")
+    t, _ = writable(db)
+    db.run(f"""CREATE TABLE p ({COLUMNS}) PARTITION BY LIST (id);
+        CREATE TABLE heap PARTITION OF p FOR VALUES IN (1);
+        ALTER TABLE p ATTACH PARTITION {t} FOR VALUES IN (2, 3);
+        INSERT INTO p VALUES (1, 'a');
+        ALTER TABLE p ENABLE ROW LEVEL SECURITY;
+        CREATE POLICY seen ON p FOR SELECT USING (true);
+        CREATE POLICY added ON p FOR INSERT WITH CHECK (id = 3);
+        CREATE POLICY moved ON p FOR UPDATE USING (true) WITH CHECK (id = 2)""")
+    move = (
+        "MERGE INTO p USING (SELECT) s ON id = 1 WHEN MATCHED THEN UPDATE SET id = %s"
+        if merge
+        else "UPDATE p SET id = %s WHERE id = 1"
+    )
+    with db.acting_as(db.role("SELECT, INSERT, UPDATE ON p")):
+        if merge:
+            with Fails("row-level security"):
+                db.run(
+                    "MERGE INTO p USING (SELECT) s ON id = 1 AND v = 'b' WHEN NOT MATCHED "
+                    "THEN INSERT VALUES (2, 'b')"
+                )
+        with Fails("row-level security"):
+            db.run(move, 3)
+        db.run(move, 2)
+    assert db.rows("TABLE p") == [(2, "a")]
+
+
 def test_truncate_keeps_the_top_and_the_rights(db):
     t, path = writable(db, content='\ufeffTitle\r\nv;id\r\na;1\r\n"open')
     path.chmod(0o606)
