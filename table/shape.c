@@ -4,14 +4,20 @@
 #include "lib/stringinfo.h"
 #include "miscadmin.h"
 
+#include "table/access.h"
 #include "table/problem.h"
 #include "table/shape.h"
+#include "table/transfer.h"
 
 #define READ_SIZE 8192
 #define MAX_TOP_SIZE ((uint64) 16 * 1024 * 1024)
 
-/* How far back from the end an open quote is looked for. */
+/* How far back from the end an open quote or shift is looked for. */
 #define TAIL_SIZE ((uint64) 256 * 1024)
+
+#define SHIFT_OUT '\x0E'
+#define SHIFT_IN '\x0F'
+#define ESCAPE '\x1B'
 
 static CsvSpan mark_of(const CsvEncoding *encoding)
 {
@@ -214,6 +220,27 @@ static Ending find_ending(CsvSource *source, const CsvShape *shape)
     return read_to_end(&source->reader, shape);
 }
 
+/* New rows are encoded from the initial state, and would mean other characters in any other. */
+static bool ends_shifted(const CsvSource *source, const char *encoding)
+{
+    bool escapes = strcmp(encoding, "ISO-2022-JP") == 0;
+    uint64 size = source->file->state.size, count = Min(size, TAIL_SIZE);
+    char *tail;
+
+    if (!escapes && strcmp(encoding, "ISO-2022-KR") != 0 && strncmp(encoding, "IBM93", 5) != 0)
+        return false;
+    tail = palloc0(count + 1);
+    if (!csv_transfer_read(source->fd, tail, count, size - count))
+        csv_access_fail("read file", csv_file_shown(source->table, source->file));
+    while (count-- > 0) {
+        if (escapes && tail[count] == ESCAPE)
+            return strncmp(tail + count + 1, "(B", 2) != 0;
+        if (!escapes && (tail[count] == SHIFT_OUT || tail[count] == SHIFT_IN))
+            return tail[count] == SHIFT_OUT;
+    }
+    return false;
+}
+
 bool csv_shape_check_end(CsvSource *source, const CsvShape *shape)
 {
     const CsvReader *reader = &source->reader;
@@ -227,6 +254,9 @@ bool csv_shape_check_end(CsvSource *source, const CsvShape *shape)
         refuse(source, "cannot append to a file that ends in Ctrl-Z", "Remove that byte.");
     if (source->file->state.size % shape->encoding.unit != 0)
         refuse(source, "cannot append to a file that ends in half a character", NULL);
+    if (ends_shifted(source, shape->encoding.name))
+        refuse(source, "cannot append to a file that ends shifted to another character set",
+               "End it with its encoding's sequence for shifting back.");
     return ending == ENDING_LACKS_LINE_END;
 }
 

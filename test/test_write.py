@@ -95,6 +95,14 @@ def test_an_append_follows_the_file(db, before, added, options):
     assert db.rows(f"TABLE {t}") == [*old, (2, "é")]
 
 
+@pytest.mark.parametrize("encoding", ["ISO-2022-JP", "ISO-2022-KR", "IBM939", "UTF-7"])
+def test_appends_in_an_encoding_with_shifts(db, encoding):
+    t, _ = writable(db, encoding=encoding)
+    for _ in range(3):
+        db.run(f"INSERT INTO {t} VALUES (1, 'a日')")
+    assert db.rows(f"TABLE {t}") == [(1, "a日")] * 3
+
+
 def test_an_append_reads_only_the_ends_of_the_file(db):
     t, _ = writable(db, content=numbered(1000) * 2000)
     counter = r"SELECT substring(pg_read_file('/proc/self/io', 0, 999), 'rchar: (\d+)')::bigint"
@@ -111,6 +119,9 @@ REFUSALS = {
     "open escape": ("1,a\\", {"escape": "\\", "escape_unquoted": True}, ROW, "escape"),
     "ctrl-z": ("id,v\n1,a\n\x1a", {}, ROW, "Ctrl-Z"),
     "half a unit": ("\ufeff1,a\n".encode("utf-16-le") + b"x", {}, ROW, "half a character"),
+    "left in JIS Roman": (b"1,\x1b(Ja\n", {"encoding": "ISO-2022-JP"}, "(1, '~')", "shifted"),
+    "left in kanji": (b'1,\x1b$B$"', {"encoding": "ISO-2022-JP"}, ROW, "shifted"),
+    "shifted out": (b"\xf1\x6b\x0e\x44\x81", {"encoding": "IBM939"}, ROW, "shifted"),
     "compressed": (gzip.compress(b"id,v\n"), {}, ROW, "compressed"),
     "wrong header": ("id,w\n", {"header": "match"}, ROW, "header"),
     "too few lines": ("x\n", {"skip_lines": 3}, ROW, "skip_lines"),
