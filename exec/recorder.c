@@ -81,9 +81,23 @@ static void init_field(Field *field, const CsvTarget *target, int index)
                    !could_spell(alphabet, field->default_marker);
 }
 
-/* A partition that the table's own name settles gets no further directory. */
-static Field *make_other(const CsvTarget *target, int index)
+/* Both columns would read the innermost of their directories. */
+static void check_distinct(const CsvRecorder *recorder, const Field *field)
 {
+    ListCell *cell;
+
+    foreach (cell, recorder->others) {
+        const Field *other = lfirst(cell);
+
+        if (other->makes_directory && csv_span_equal(other->column->label, field->column->label))
+            refuse(recorder, field, "another column names the same partition", NULL);
+    }
+}
+
+/* A partition that the table's own name settles gets no further directory. */
+static Field *make_other(const CsvRecorder *recorder, int index)
+{
+    const CsvTarget *target = recorder->target;
     const char *name = target->is_directory ? target->path : target->table->options.filename;
     Field *field = palloc(sizeof *field);
 
@@ -91,6 +105,8 @@ static Field *make_other(const CsvTarget *target, int index)
     if (field->column->options->source == CSV_FROM_PARTITION &&
         !csv_partition_find(name, field->column->label, palloc(strlen(name)), &field->fixed))
         field->makes_directory = target->is_directory;
+    if (field->makes_directory)
+        check_distinct(recorder, field);
     return field;
 }
 
@@ -109,7 +125,7 @@ CsvRecorder *csv_recorder_create(const CsvTarget *target)
         if (column->slot != CSV_NO_SLOT && shape->fields[column->slot] != CSV_NO_FIELD)
             init_field(&recorder->fields[shape->fields[column->slot]], target, i);
         else if (!column->absent)
-            recorder->others = lappend(recorder->others, make_other(target, i));
+            recorder->others = lappend(recorder->others, make_other(recorder, i));
     }
     initStringInfo(&recorder->record);
     initStringInfo(&recorder->partition);

@@ -27,6 +27,9 @@
 /* Only another program could change a file this often between two looks. */
 #define MAX_LOOKS 100
 
+/* An errno that no stat gives. */
+#define NOT_REGULAR ESPIPE
+
 typedef struct Listing {
     CsvFileList list;
     MemoryContext statement;
@@ -115,12 +118,11 @@ static bool look(const char *root, CsvFile *file, time_t settled_before, struct 
     return status->st_mtime < settled_before || look_past_journal(root, file, status);
 }
 
-static void require_regular(const struct stat *status, const char *shown)
+static __attribute__((noreturn)) void refuse_special(const char *shown)
 {
-    if (!S_ISREG(status->st_mode))
-        ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
-                errmsg("\"%s\" is not a regular file", shown),
-                errhint("To read a pipe or a device, use option \"program\"."));
+    ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+            errmsg("\"%s\" is not a regular file", shown),
+            errhint("To read a pipe or a device, use option \"program\"."));
 }
 
 bool csv_file_committed(const char *root, CsvFile *file)
@@ -129,7 +131,11 @@ bool csv_file_committed(const char *root, CsvFile *file)
 
     if (!look(root, file, 0, &status))
         return false;
-    require_regular(&status, file->path);
+    /* Its path may hold partition values, and only the caller knows who may see those. */
+    if (!S_ISREG(status.st_mode)) {
+        errno = NOT_REGULAR;
+        return false;
+    }
     take_fingerprint(root, file);
     file->observed = true;
     return true;
@@ -160,6 +166,8 @@ static void fill_list(const CsvTable *table, CsvFileList *list)
         list->files[i] = (CsvFile){list_nth(walk.paths, i)};
     if (list->kind == CSV_NAME_FILE && !csv_file_committed(list->root, list->files)) {
         cause = errno;
+        if (cause == NOT_REGULAR)
+            refuse_special(list->name);
         list->kind = CSV_NAME_MISSING;
         list->count = 0;
     }
@@ -231,7 +239,7 @@ void csv_file_observe(const CsvTable *table, CsvFileList *list, CsvFile *file)
     if (!look(list->root, file, list->settled_before, &status))
         csv_access_fail("open file", csv_file_shown(table, file));
     if (!S_ISREG(status.st_mode))
-        require_regular(&status, csv_file_shown(table, file));
+        refuse_special(csv_file_shown(table, file));
     if (file->stored)
         file->stored = MemoryContextStrdup(GetMemoryChunkContext(list->files), file->stored);
     if (file->state.size != file->state.stored_size ||

@@ -51,6 +51,22 @@ static char *in_home(const CsvSite *site, const char *path)
     return csv_path_join(site->workspace.home, path);
 }
 
+/* A link lets a table read any directory, but whoever made it may have no right to change that. */
+static void check_inside(const CsvStaged *staged, const char *path)
+{
+    const CsvWorkspace *workspace = &staged->site->workspace;
+    const char *directory = csv_path_parent(path);
+    char *expected = csv_path_join(workspace->real_home, directory);
+
+    canonicalize_path(expected);
+    if (*directory && strcmp(csv_access_real_path(NULL, expected), expected) != 0)
+        ereport(
+            ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+            errmsg("cannot write through a symbolic link to a directory in \"%s\"", staged->shown),
+            errdetail("It could lead outside the table's directory."),
+            errhint("Remove the link, or write to a table that names its target."));
+}
+
 static void plan_directories(CsvSite *site, const char *directory)
 {
     struct stat status;
@@ -97,6 +113,7 @@ static Step *plan_file(CsvSite *site, const CsvStaged *staged)
     CsvChange *change;
 
     step->staged = staged;
+    check_inside(staged, staged->path);
     if (staged->kind == CSV_STAGED_PART || !csv_file_committed(site->workspace.root, &target)) {
         CsvFile own;
 
@@ -136,6 +153,7 @@ static void plan_clear(CsvSite *site, const CsvStaged *clear)
         if (strstr(path, workspace->token) ||
             csv_staging_find(csv_path_join(workspace->real_home, path)))
             continue;
+        check_inside(clear, path);
         check_removable(clear, &file);
         if (csv_file_committed(workspace->root, &file))
             (void) add_file_change(site, CSV_CHANGE_DELETE, path, &file);

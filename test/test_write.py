@@ -343,6 +343,36 @@ def test_partition_values_are_escaped(db):
         db.run(f"INSERT INTO {t} VALUES (1, repeat('/', 100))")
 
 
+def test_two_columns_cannot_share_a_directory_name(db):
+    columns = f"{PARTITIONED}, twin text OPTIONS (source 'partition', field 'k')"
+    t, _ = writable(db, columns, filename=f"{db.dir}/out/")
+    with Fails("twin", "same partition"):
+        db.run(f"INSERT INTO {t} VALUES (1, 'a', 'b')")
+    assert os.listdir(db.dir) == []
+
+
+def test_a_link_to_a_directory_is_not_written_through(db):
+    tree, outside = db.tree({"k=a/1.csv": "1\n"}), db.tree({"deep/2.csv": "2\n"}, "outside")
+    (tree / "k=b").symlink_to(outside)
+    (db.dir / "link").symlink_to(tree)
+    t, _ = writable(db, PARTITIONED, filename=db.dir / "link")
+    for statement in (f"TRUNCATE {t}", f"INSERT INTO {t} VALUES (3, 'a'), (4, 'b')"):
+        with Fails("symbolic link", code="42501"):
+            db.run(statement)
+    assert files_in(outside) == ["deep/2.csv"]
+    db.run(f"INSERT INTO {t} VALUES (3, 'a')")
+    assert sorted(db.column(f"SELECT id FROM {t}")) == [1, 2, 3]
+
+
+def test_a_writer_passes_over_a_special_file_without_naming_it(db):
+    os.mkfifo(db.mkdir("out/k=secret") / "a.csv")
+    t, _ = writable(db, PARTITIONED, filename=db.dir / "out", header=True)
+    with db.acting_as(db.role(f"INSERT, TRUNCATE ON {t}")):
+        db.run(f"INSERT INTO {t} VALUES (1, 'a')")
+        db.run(f"TRUNCATE {t}")
+    assert files_in(db.dir) == ["out/k=secret/a.csv"]
+
+
 def test_a_table_on_one_partition(db):
     t, _ = writable(db, PARTITIONED, filename=f"{db.dir}/k=a/")
     db.run(f"INSERT INTO {t} VALUES (1, 'a')")
