@@ -105,6 +105,23 @@ def test_triggers_see_the_rows_so_far(db, target):
     assert ids(db, "t") == [*target, 2, 3]
 
 
+def test_deferred_triggers_write_at_commit(db, target):
+    db.run("""CREATE TABLE heap (id int);
+        CREATE FUNCTION copy() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+            INSERT INTO t VALUES (new.id, 'a');
+            PERFORM 1 / new.id;
+            RETURN new;
+        END $$;
+        CREATE CONSTRAINT TRIGGER late AFTER INSERT ON heap INITIALLY DEFERRED
+            FOR EACH ROW EXECUTE FUNCTION copy()""")
+    with Fails("division by zero"):
+        db.run("INSERT INTO heap VALUES (9), (0)")
+    db.run("""BEGIN; INSERT INTO heap VALUES (3); INSERT INTO twin VALUES (2, 'a');
+        DECLARE held CURSOR WITH HOLD FOR SELECT id FROM t; COMMIT""")
+    assert sorted(db.column("FETCH ALL FROM held")) == [*target, 2]
+    assert ids(db, "t") == [*target, 2, 3]
+
+
 def test_other_tables_and_workers_see_own_rows_under_the_real_name(db):
     path = db.write("out/a.csv", numbered(3000))
     t = db.table(COLUMNS, filename=path, writable=True)
