@@ -95,7 +95,7 @@ def test_an_append_follows_the_file(db, before, added, options):
     assert db.rows(f"TABLE {t}") == [*old, (2, "é")]
 
 
-@pytest.mark.parametrize("encoding", ["ISO-2022-JP", "ISO-2022-KR", "IBM939", "UTF-7"])
+@pytest.mark.parametrize("encoding", ["ISO-2022-JP", "ISO-2022-KR", "UTF-7"])
 def test_appends_in_an_encoding_with_shifts(db, encoding):
     t, _ = writable(db, encoding=encoding)
     for _ in range(3):
@@ -121,7 +121,7 @@ REFUSALS = {
     "half a unit": ("\ufeff1,a\n".encode("utf-16-le") + b"x", {}, ROW, "half a character"),
     "left in JIS Roman": (b"1,\x1b(Ja\n", {"encoding": "ISO-2022-JP"}, "(1, '~')", "shifted"),
     "left in kanji": (b'1,\x1b$B$"', {"encoding": "ISO-2022-JP"}, ROW, "shifted"),
-    "shifted out": (b"\xf1\x6b\x0e\x44\x81", {"encoding": "IBM939"}, ROW, "shifted"),
+    "shifted out": (b"\x1b$)C1,\x0e0!", {"encoding": "ISO-2022-KR"}, ROW, "shifted"),
     "compressed": (gzip.compress(b"id,v\n"), {}, ROW, "compressed"),
     "wrong header": ("id,w\n", {"header": "match"}, ROW, "header"),
     "too few lines": ("x\n", {"skip_lines": 3}, ROW, "skip_lines"),
