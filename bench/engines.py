@@ -17,7 +17,6 @@ from model import (
     DUCKDB,
     FILE_FDW,
     NO_PUSHDOWN,
-    WANTED_PARTITION,
     Frame,
     Rows,
     Sql,
@@ -179,12 +178,6 @@ class PolarsRunner(Runner):
         if "encoding" in options:
             # scan_csv reads only UTF-8.
             return pl.read_csv(self.path, schema=self.schema, **options).lazy()
-        if self.table.partition:
-            # scan_csv knows no partitions, so it is pointed at the right directory.
-            name = self.table.partition
-            source = peer_source(self.path / f"{name}={WANTED_PARTITION}")
-            value = pl.lit(WANTED_PARTITION).alias(name)
-            return pl.scan_csv(source, schema=self.schema).with_columns(value)
         # Timestamps parse several times as fast from text, with their format given.
         formats = {
             name: TIMESTAMP_FORMATS[type_]

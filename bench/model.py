@@ -18,8 +18,6 @@ POLARS = "polars"
 ENGINES = (CSV_FDW, NO_PUSHDOWN, FILE_FDW, COPY, DUCKDB, POLARS)
 PEERS = (DUCKDB, POLARS)
 
-# The one that queries ask for in a partitioned table.
-WANTED_PARTITION = 7
 
 Rows = Sequence[Sequence[Any]]
 Plan = Callable[[pl.LazyFrame], pl.LazyFrame]

@@ -3,7 +3,6 @@
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
-#include "utils/lsyscache.h"
 
 #include "exec/column.h"
 #include "exec/slowpath.h"
@@ -36,7 +35,7 @@ CsvColumnReader *csv_column_reader_create(const CsvColumn *column, CsvBatch *bat
     const CsvOptions *options = column->options;
     CsvColumnReader *reader = palloc0(sizeof *reader);
     int32 typmod = column->typmod;
-    Oid type = OidIsValid(column->type) ? getBaseTypeAndTypmod(column->type, &typmod) : INT4OID;
+    Oid type = column->absent ? INT4OID : csv_base_type(column->type, &typmod);
     const char *date_format = csv_column_date_format(column, type, &batch->source->table->options);
 
     reader->column = column;

@@ -1,9 +1,7 @@
 #include "postgres.h"
 
 #include "access/parallel.h"
-#include "access/transam.h"
 #include "miscadmin.h"
-#include "utils/lsyscache.h"
 
 #include "exec/cursor.h"
 #include "exec/progress.h"
@@ -12,7 +10,7 @@
 /* These bound a batch's vectors for a wide table, and the blanks that char(n) adds. */
 #define BATCH_VALUES (128 * 1024)
 #define BATCH_PADDING (2 * 1024 * 1024)
-#define SMALL_BATCH_ROWS 64
+#define SMALL_BATCH_ROWS 32
 
 static int batch_capacity(const CsvTable *table, int columns, double rows)
 {
@@ -21,10 +19,7 @@ static int batch_capacity(const CsvTable *table, int columns, double rows)
 
     for (int i = 0; i < table->column_count; i++) {
         int32 typmod = table->columns[i].typmod;
-        Oid type = table->columns[i].type;
-
-        if (type >= FirstNormalObjectId)
-            type = getBaseTypeAndTypmod(type, &typmod);
+        Oid type = csv_base_type(table->columns[i].type, &typmod);
         padding += type == BPCHAROID || type == BPCHARARRAYOID ? Max(typmod, 0) : 0;
     }
     return (int) Max(Min(Min(capacity, BATCH_VALUES / Max(columns, 1)), BATCH_PADDING / padding),

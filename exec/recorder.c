@@ -6,6 +6,7 @@
 #include "exec/column.h"
 #include "exec/output.h"
 #include "exec/recorder.h"
+#include "exec/structure.h"
 #include "exec/traits.h"
 #include "io/partition.h"
 #include "parser/formula.h"
@@ -266,15 +267,6 @@ CSV_INLINE char *write_field(CsvRecorder *recorder, Field *field, const Datum *v
 }
 
 /* Whether it is all delimiters and spaces, which is what empty_rows skips. */
-static bool is_empty_row(const CsvDialect *dialect, const StringInfoData *record)
-{
-    const char *at = record->data, *end = at + record->len;
-
-    while (at < end && (*at == ' ' || csv_marker_at(&dialect->delimiter, at, end)))
-        at += csv_marker_at(&dialect->delimiter, at, end) ? dialect->delimiter.size : 1;
-    return at == end;
-}
-
 CsvSpan csv_recorder_record(CsvRecorder *recorder, const Datum *values, const bool *nulls,
                             bool first)
 {
@@ -293,7 +285,8 @@ CsvSpan csv_recorder_record(CsvRecorder *recorder, const Datum *values, const bo
     check_size(recorder, record->len);
     if (csv_marker_at(&shape->dialect.comment, record->data, record->data + record->len))
         refuse(recorder, NULL, "it would be read back as a comment", NULL);
-    if (recorder->target->table->options.empty_rows_skip && is_empty_row(&shape->dialect, record))
+    if (recorder->target->table->options.empty_rows_skip &&
+        csv_structure_is_bare(&shape->dialect, (CsvSpan){record->data, record->len}))
         refuse(recorder, NULL, "option \"empty_rows\" would skip it", NULL);
     return (CsvSpan){record->data,
                      (uint32) (stpcpy(record->data + record->len, shape->line_end) - record->data)};

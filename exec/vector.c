@@ -1,5 +1,6 @@
 #include "postgres.h"
 
+#include "access/transam.h"
 #include "catalog/pg_type.h"
 #include "fmgr.h"
 #include "utils/datum.h"
@@ -44,6 +45,11 @@ char *csv_arena_refill(CsvArena *arena, size_t size)
     arena->next = block + size;
     arena->end = block + room;
     return block;
+}
+
+Oid csv_base_type(Oid type, int32 *typmod)
+{
+    return type < FirstGenbkiObjectId ? type : getBaseTypeAndTypmod(type, typmod);
 }
 
 CsvType csv_type_of(Oid type)

@@ -90,6 +90,9 @@ static inline char *csv_arena_take(CsvArena *arena, size_t size)
 
 CsvType csv_type_of(Oid type);
 
+/* As getBaseTypeAndTypmod, without a look-up for built-in types. */
+Oid csv_base_type(Oid type, int32 *typmod);
+
 static inline bool csv_type_is_integer(Oid type)
 {
     return type == INT2OID || type == INT4OID || type == INT8OID;

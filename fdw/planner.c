@@ -168,8 +168,8 @@ static int most_useful_workers(void)
     cpu_set_t cpus;
 
     if (min_parallel_table_scan_size == 0 || sched_getaffinity(0, sizeof cpus, &cpus) != 0)
-        return max_parallel_workers_per_gather;
-    return Min(max_parallel_workers_per_gather, CPU_COUNT(&cpus) - parallel_leader_participation);
+        return PG_INT32_MAX;
+    return CPU_COUNT(&cpus) - parallel_leader_participation;
 }
 
 /*
@@ -187,7 +187,9 @@ static void choose_workers(CsvRelation *relation, RelOptInfo *rel, double pages,
         max_parallel_workers_per_gather == 0 || !can_run_in_workers(relation, rel))
         return;
     workers = option > 0 ? (int) Min(option, max_parallel_workers_per_gather)
-                         : compute_parallel_worker(rel, pages, -1, most_useful_workers());
+                         : compute_parallel_worker(rel, pages, -1, max_parallel_workers_per_gather);
+    if (option < 0 && workers > 0)
+        workers = Min(workers, most_useful_workers());
     if (workers <= 0 && alone)
         return;
     relation->workers = Max(workers, 1);

@@ -1,5 +1,7 @@
 #include "parser/grammar.h"
 
+#include "parser/bits.h"
+
 typedef struct Walk {
     const CsvDialect *dialect;
     const CsvText *text;
@@ -36,13 +38,21 @@ static CsvRecord end_record(CsvRecord record, CsvLineEnd line_end, const CsvText
     return record;
 }
 
+static inline bool has_line_break(uint64_t word)
+{
+    return csv_zero_bytes(word ^ CSV_BYTES('\n')) | csv_zero_bytes(word ^ CSV_BYTES('\r'));
+}
+
 CsvRecord csv_grammar_line(CsvLineEnd line_end, const CsvText *text, uint32_t start)
 {
     uint32_t at = start;
 
-    for (; at < text->size && csv_grammar_line_end(line_end, text, at) == 0; at++)
-        if (at % CSV_POLL_BYTES == CSV_POLL_BYTES - 1)
+    for (uint32_t steps = 1; at < text->size && csv_grammar_line_end(line_end, text, at) == 0;
+         steps++) {
+        at += text->size - at >= 8 && !has_line_break(csv_load_word(text->data + at)) ? 8 : 1;
+        if (steps % CSV_POLL_BYTES == 0)
             text->poll();
+    }
     return end_record((CsvRecord){.kind = CSV_RECORD_COMMENT}, line_end, text, at);
 }
 
@@ -128,6 +138,8 @@ static void step_unquoted(Walk *walk)
     int byte;
 
     for (; (byte = peek(walk)) != CSV_NO_BYTE; walk->at++) {
+        if (byte > '\r' && (char) byte != dialect->delimiter.bytes[0] && byte != dialect->escape)
+            continue;
         if (delimiter_at(walk, walk->at) ||
             csv_grammar_line_end(dialect->line_end, text, walk->at) > 0)
             return;

@@ -38,31 +38,31 @@ KERNEL_INLINE uint32_t character_size(const unsigned char *at, uint32_t room)
 }
 
 /* All ones where a byte is in low..high: adding makes that range the top of the signed bytes. */
-KERNEL_INLINE Vector in_range(Vector bytes, int low, int high)
+KERNEL_INLINE VectorWords in_range(Vector bytes, int low, int high)
 {
     typedef uint8_t Unsigned __attribute__((vector_size(VECTOR_SIZE)));
     int8_t bound = (int8_t) (INT8_MAX - (high - low) - 1);
 
     __asm__("" : "+r"(bound)); /* or GCC turns this one comparison into three steps */
-    return (Vector) ((Unsigned) bytes + (uint8_t) (INT8_MAX - high)) > bound;
+    return (VectorWords) ((Vector) ((Unsigned) bytes + (uint8_t) (INT8_MAX - high)) > bound);
 }
 
 /* The same rules for a whole register, each byte judged by the three before it. */
-KERNEL_INLINE Vector utf8_faults(const char *at)
+KERNEL_INLINE VectorWords utf8_faults(const char *at)
 {
     Vector byte = load(at), back = load(at - 1);
-    Vector expected = in_range(back, 0xC0, 0xFF) | in_range(load(at - 2), 0xE0, 0xFF) |
-                      in_range(load(at - 3), 0xF0, 0xFF);
+    VectorWords expected = in_range(back, 0xC0, 0xFF) | in_range(load(at - 2), 0xE0, 0xFF) |
+                           in_range(load(at - 3), 0xF0, 0xFF);
     /* A comparison gives -1, which picks between two lead bytes that are 13 or 4 apart. */
     Vector three = back == ((int8_t) 0xE0 + ((byte > (int8_t) 0x9F) & 13));
     Vector four = back == ((int8_t) 0xF0 + ((byte > (int8_t) 0x8F) & 4));
 
-    return (expected ^ in_range(byte, 0x80, 0xBF)) | three | four | in_range(byte, 0xF5, 0x100) |
-           in_range(byte, 0xC0, 0xC1);
+    return (expected ^ in_range(byte, 0x80, 0xBF)) | (VectorWords) three | (VectorWords) four |
+           in_range(byte, 0xF5, 0x100) | in_range(byte, 0xC0, 0xC1);
 }
 
 /* For text whose characters have at most two bytes, as in most alphabets. It faults all else. */
-KERNEL_INLINE Vector short_utf8_faults(const char *at)
+KERNEL_INLINE VectorWords short_utf8_faults(const char *at)
 {
     Vector byte = load(at);
 
@@ -73,7 +73,8 @@ KERNEL_INLINE Vector short_utf8_faults(const char *at)
 /* `longer` is set once a character of three or four bytes has been seen. */
 KERNEL_INLINE bool stride_is_valid(const char *at, int size, bool *longer)
 {
-    Vector found = load(at - 3), faults = {0};
+    Vector found = load(at - 3);
+    VectorWords faults = {0};
 
     UNROLLED
     for (int i = 0; i < size; i += CSV_BLOCK)
@@ -82,20 +83,24 @@ KERNEL_INLINE bool stride_is_valid(const char *at, int size, bool *longer)
         return true;
     for (int i = 0; i < size && !*longer; i += VECTOR_SIZE)
         faults |= short_utf8_faults(at + i);
-    *longer |= any_set(faults);
+    *longer |= any_set((Vector) faults);
     if (!*longer)
         return true;
-    faults = (Vector){0};
+    faults = (VectorWords){0};
     for (int i = 0; i < size; i += VECTOR_SIZE)
         faults |= utf8_faults(at + i);
-    return !any_set(faults);
+    return !any_set((Vector) faults);
 }
 
 /* Steps over whole characters to `limit` or just past it, or stops at a bad one. */
 KERNEL_INLINE uint32_t step_characters(const char *data, uint32_t size, uint32_t at, uint32_t limit)
 {
-    for (uint32_t step = 1; at < limit && step > 0; at += step)
-        step = character_size((const unsigned char *) data + at, size - at);
+    for (uint32_t step = 1; at < limit && step > 0; at += step) {
+        uint64_t word = csv_load_word(data + at);
+        bool ascii = limit - at >= 8 && !(((word - CSV_BYTES(1)) | word) & CSV_BYTES(0x80));
+
+        step = ascii ? 8 : character_size((const unsigned char *) data + at, size - at);
+    }
     return at;
 }
 

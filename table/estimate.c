@@ -1,21 +1,20 @@
 #include "postgres.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "utils/memutils.h"
 
 #include "table/access.h"
 #include "table/estimate.h"
-#include "table/settings.h"
 #include "table/source.h"
 
 #define SIZED_FILES 32
-#define TINY_SIZE 4096
+
 #define SAMPLE_PLACES 6
 #define SAMPLE_SIZE 8192
 #define STREAM_SAMPLE_SIZE (1024 * 1024)
 #define ENOUGH_RECORDS 48
+
+/* No plan depends on the rows of so small a table, and to count them would slow its queries. */
+#define TINY_SIZE 2048
 
 typedef struct Sample {
     double bytes;
@@ -98,9 +97,10 @@ static CsvFile measure_files(const CsvWalk *walk, CsvEstimate *estimate)
 
     for (int i = 0; i < sized; i++) {
         const char *path = list_nth(walk->paths, (int) ((int64) i * count / sized));
-        struct stat status;
+        struct stat status = walk->status;
 
-        if (csv_access_stat(walk->root, path, &status) != 0 || !S_ISREG(status.st_mode))
+        if ((walk->kind != CSV_NAME_FILE && csv_access_stat(walk->root, path, &status) != 0) ||
+            !S_ISREG(status.st_mode))
             continue;
         estimate->bytes += (double) status.st_size * walk->file_count / sized;
         if (!largest.path || (uint64) status.st_size > largest.state.size)
@@ -109,25 +109,6 @@ static CsvFile measure_files(const CsvWalk *walk, CsvEstimate *estimate)
     estimate->files = walk->file_count;
     estimate->text_bytes = estimate->bytes;
     return largest;
-}
-
-/* To set up a reader would cost a tiny file's query more than reading it does. */
-static bool count_tiny_file(const CsvTable *table, const char *root, const CsvFile *file,
-                            CsvEstimate *estimate)
-{
-    const CsvKernel *kernel = csv_kernel_in_force();
-    char buffer[CSV_PADDING + TINY_SIZE + CSV_PADDING] = {0}, *text = buffer + CSV_PADDING;
-    uint32 size = (uint32) file->state.size, lines;
-    int fd = file->state.size <= TINY_SIZE ? csv_access_open(root, file->path, O_RDONLY) : -1;
-    bool whole = fd >= 0 && pread(fd, text, size, 0) == size;
-
-    if (fd >= 0)
-        close(fd);
-    if (!whole || size == 0 || kernel->valid_prefix(text, size) < size)
-        return false;
-    lines = kernel->count_lines(text, size, CSV_LINE_END_ANY) + (text[size - 1] != '\n');
-    estimate->rows = (lines - (table->options.header != CSV_HEADER_FALSE)) * estimate->bytes / size;
-    return true;
 }
 
 /* The estimate is changed through a pointer, so a jump cannot roll it back. */
@@ -158,7 +139,7 @@ CsvEstimate csv_estimate(const CsvTable *table, bool with_format)
     walk.root = csv_access_root(options, walk.name);
     csv_walk(&walk);
     file = measure_files(&walk, &estimate);
-    if (file.path && (with_format || !count_tiny_file(table, walk.root, &file, &estimate)))
+    if (file.path && (with_format || estimate.bytes > TINY_SIZE))
         sample_quietly(table, walk.root, &file, &estimate, caller);
     MemoryContextSwitchTo(caller);
     MemoryContextDelete(memory);

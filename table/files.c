@@ -110,10 +110,9 @@ static bool look_past_journal(const char *root, CsvFile *file, struct stat *stat
     }
 }
 
+/* Takes a status that was just read, and may read it again. */
 static bool look(const char *root, CsvFile *file, time_t settled_before, struct stat *status)
 {
-    if (csv_access_stat(root, file->path, status) != 0)
-        return false;
     file->state = csv_file_state(status);
     return status->st_mtime < settled_before || look_past_journal(root, file, status);
 }
@@ -125,9 +124,8 @@ static __attribute__((noreturn)) void refuse_special(const char *shown)
             errhint("To read a pipe or a device, use option \"program\"."));
 }
 
-bool csv_file_committed(const char *root, CsvFile *file)
+static bool observe_committed(const char *root, CsvFile *file, struct stat status)
 {
-    struct stat status;
 
     if (!look(root, file, 0, &status))
         return false;
@@ -139,6 +137,13 @@ bool csv_file_committed(const char *root, CsvFile *file)
     take_fingerprint(root, file);
     file->observed = true;
     return true;
+}
+
+bool csv_file_committed(const char *root, CsvFile *file)
+{
+    struct stat status;
+
+    return csv_access_stat(root, file->path, &status) == 0 && observe_committed(root, file, status);
 }
 
 /* A writable table's file or directory is made by its first rows, and is empty until then. */
@@ -164,7 +169,7 @@ static void fill_list(const CsvTable *table, CsvFileList *list)
     list->settled_before = walk.needs_look ? 0 : started - CLOCK_SLACK_SECONDS;
     for (int i = 0; i < list->count; i++)
         list->files[i] = (CsvFile){list_nth(walk.paths, i)};
-    if (list->kind == CSV_NAME_FILE && !csv_file_committed(list->root, list->files)) {
+    if (list->kind == CSV_NAME_FILE && !observe_committed(list->root, list->files, walk.status)) {
         cause = errno;
         if (cause == NOT_REGULAR)
             refuse_special(list->name);
@@ -236,7 +241,8 @@ void csv_file_observe(const CsvTable *table, CsvFileList *list, CsvFile *file)
     if (file->observed)
         return;
     CHECK_FOR_INTERRUPTS();
-    if (!look(list->root, file, list->settled_before, &status))
+    if (csv_access_stat(list->root, file->path, &status) != 0 ||
+        !look(list->root, file, list->settled_before, &status))
         csv_access_fail("open file", csv_file_shown(table, file));
     if (!S_ISREG(status.st_mode))
         refuse_special(csv_file_shown(table, file));

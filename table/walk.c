@@ -351,10 +351,9 @@ static void sort_paths(CsvWalk *walk)
 static void walk_once(CsvWalk *walk)
 {
     Level top = {NULL, walk->name, 0, 1};
-    struct stat status;
 
-    if (csv_access_stat(walk->root, walk->name, &status) == 0) {
-        walk->kind = S_ISDIR(status.st_mode) ? CSV_NAME_DIRECTORY : CSV_NAME_FILE;
+    if (csv_access_stat(walk->root, walk->name, &walk->status) == 0) {
+        walk->kind = S_ISDIR(walk->status.st_mode) ? CSV_NAME_DIRECTORY : CSV_NAME_FILE;
         if (walk->kind == CSV_NAME_FILE)
             add_file(walk, &top, pstrdup(walk->name), false);
         else

@@ -2,6 +2,8 @@
 #ifndef CSV_TABLE_WALK_H
 #define CSV_TABLE_WALK_H
 
+#include <sys/stat.h>
+
 #include "nodes/pg_list.h"
 
 #include "table/path.h"
@@ -25,9 +27,10 @@ typedef struct CsvWalk {
     bool unguarded;  /* for a commit: heed no journal and no lock */
 
     CsvNameKind kind;
-    List *paths;       /* in byte order, without repeats */
-    double file_count; /* in all; an estimate where it samples */
-    bool needs_look;   /* a journal may bear on the contents of some file */
+    struct stat status; /* of a file that the name itself is */
+    List *paths;        /* in byte order, without repeats */
+    double file_count;  /* in all; an estimate where it samples */
+    bool needs_look;    /* a journal may bear on the contents of some file */
 
     List *hidden; /* by journals */
     bool busy;

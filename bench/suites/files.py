@@ -3,11 +3,8 @@
 import bz2
 from dataclasses import replace
 
-import polars as pl
-from polars import col
-
 from generate import generated, split, transformed
-from model import WANTED_PARTITION, Suite, Table, query
+from model import Suite, Table, query
 from suites.headline import group_by
 from tables import FEW_LINES, LINES, ORDER_LINE
 
@@ -28,7 +25,10 @@ BZIP2 = Table(
     duckdb=None,
     polars=None,
 )
-PARTITIONED = replace(directory("partitions", 1000, 1000, "day={}/part.csv"), partition="day")
+# Polars reads no partitions from the paths of CSV files.
+PARTITIONED = replace(
+    directory("partitions", 1000, 1000, "day={}/part.csv"), partition="day", polars=None
+)
 
 CODECS = Suite(
     "codecs",
@@ -49,8 +49,7 @@ MANY_FILES = Suite(
         query(
             "1-of-1000-partitions",
             PARTITIONED,
-            f"SELECT count(*), sum(price) FROM t WHERE day = {WANTED_PARTITION}",
-            lambda t: t.filter(col("day") == WANTED_PARTITION).select(pl.len(), col("price").sum()),
+            "SELECT count(*), sum(price) FROM t WHERE day = 7",
         ),
     ],
     cores=(1, 2),
