@@ -1,5 +1,7 @@
 #include "postgres.h"
 
+#include "utils/memutils.h"
+
 #include "exec/batch.h"
 #include "exec/structure.h"
 
@@ -13,6 +15,8 @@ void csv_batch_init(CsvBatch *batch, CsvSource *source, int capacity)
     *batch = (CsvBatch){
         .source = source,
         .capacity = capacity,
+        .value_memory =
+            AllocSetContextCreate(CurrentMemoryContext, "csv_fdw value", ALLOCSET_DEFAULT_SIZES),
         .rows = csv_rows_make(capacity),
         .flaws = palloc0(capacity * sizeof(CsvFlaw *)),
 

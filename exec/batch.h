@@ -16,7 +16,8 @@ typedef struct CsvBatch {
     CsvSource *source;
     int capacity;
     CsvArena arena;
-    uint64 serial; /* differs for each batch, and is never 0 */
+    MemoryContext value_memory; /* for what one call of an input function leaves behind */
+    uint64 serial;              /* differs for each batch, and is never 0 */
 
     uint32 first; /* in the reader's index */
     int size;

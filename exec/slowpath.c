@@ -4,6 +4,7 @@
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
+#include "utils/memutils.h"
 #include "utils/resowner.h"
 
 #include "exec/slowpath.h"
@@ -80,9 +81,10 @@ static ErrorData *run_until_error(CsvColumnReader *reader, CsvRows rows, const T
         if (isolate)
             BeginInternalSubTransaction(NULL);
         isolated = isolate;
-        MemoryContextSwitchTo(memory);
+        MemoryContextSwitchTo(reader->batch->value_memory);
         for (; *next < rows.count; (*next)++) {
             CHECK_FOR_INTERRUPTS();
+            MemoryContextReset(reader->batch->value_memory);
             task->run(reader, rows.ids[*next]);
         }
         if (isolated)

@@ -30,45 +30,56 @@ static void iconv_release(CsvConverter *converter)
     iconv_close(converter->handle);
 }
 
-/* The text of most UTF-16 files is ASCII or close to it, which iconv takes a character at a time.
- */
-CSV_INLINE void convert_basic_plane(CsvConversion *c, const bool big_endian)
+/* The code units of a word, the first in the lowest place. */
+CSV_INLINE uint64_t load_units(const char *in, const int size, const bool big_endian)
 {
+    uint64_t units = csv_load_word(in);
+
+    if (big_endian)
+        units = (units >> 8 & UINT64_C(0x00FF00FF00FF00FF)) | (units & UINT64_C(0x00FF00FF00FF00FF))
+                                                                  << 8;
+    if (big_endian && size == 4)
+        units = (units >> 16 & UINT64_C(0x0000FFFF0000FFFF)) |
+                (units & UINT64_C(0x0000FFFF0000FFFF)) << 16;
+    return units;
+}
+
+/* Most text is ASCII or close to it, which iconv takes a character at a time. */
+CSV_INLINE void convert_basic_plane(CsvConversion *c, const int size, const bool big_endian)
+{
+    const uint64_t ascii_bits =
+        size == 2 ? UINT64_C(0x007F007F007F007F) : UINT64_C(0x0000007F0000007F);
     const char *in = c->in, *in_end = in + c->in_left;
     char *out = c->out, *out_end = out + c->room;
 
     while (in_end - in >= 16 && out_end - out >= 16) {
-        uint64_t units = csv_load_word(in), beyond_ascii;
-        uint32_t ascii, unit;
+        uint64_t units = load_units(in, size, big_endian), unit;
+        int ascii;
 
-        if (big_endian)
-            units = (units >> 8 & UINT64_C(0x00FF00FF00FF00FF)) |
-                    (units & UINT64_C(0x00FF00FF00FF00FF)) << 8;
-        beyond_ascii = units & UINT64_C(0xFF80FF80FF80FF80);
-        for (int i = 0; i < 4; i++)
-            out[i] = (char) (units >> 16 * i);
-        if (!beyond_ascii) {
+        for (int i = 0; i < 8 / size; i++)
+            out[i] = (char) (units >> 8 * size * i);
+        if (!(units & ~ascii_bits)) {
             in += 8;
-            out += 4;
+            out += 8 / size;
             continue;
         }
-        ascii = __builtin_ctzll(beyond_ascii) / 16;
-        unit = (uint16_t) (units >> 16 * ascii);
-        in += 2 * ascii;
+        ascii = __builtin_ctzll(units & ~ascii_bits) / (8 * size);
+        unit = units >> 8 * size * ascii & csv_bits_below(8 * size);
+        in += size * ascii;
         out += ascii;
-        if (unit >= 0xD800 && unit < 0xE000)
+        if (unit > 0xFFFF || (unit >= 0xD800 && unit < 0xE000))
             break;
         if (unit >= 0x800)
             *out++ = (char) (0xE0 | unit >> 12);
         *out++ = (char) (unit >= 0x800 ? 0x80 | (unit >> 6 & 0x3F) : 0xC0 | unit >> 6);
         *out++ = (char) (0x80 | (unit & 0x3F));
-        in += 2;
+        in += size;
     }
     *c = (CsvConversion){(char *) in, in_end - in, out, out_end - out};
 }
 
-/* iconv gets what the fast path declines: surrogates, and the last few units. */
-CSV_INLINE int convert_utf16(CsvConverter *converter, CsvConversion *c, const bool big_endian)
+/* iconv gets what the fast path declines: other planes, bad units, and the last few. */
+CSV_INLINE int convert_wide(CsvConverter *converter, CsvConversion *c, const bool big_endian)
 {
     enum {
         ICONV_SHARE = 64
@@ -76,8 +87,10 @@ CSV_INLINE int convert_utf16(CsvConverter *converter, CsvConversion *c, const bo
     size_t held_back;
     int result;
 
-    if (c->in)
-        convert_basic_plane(c, big_endian);
+    if (c->in && converter->unit == 2)
+        convert_basic_plane(c, 2, big_endian);
+    else if (c->in)
+        convert_basic_plane(c, 4, big_endian);
     held_back = c->in_left > ICONV_SHARE ? c->in_left - ICONV_SHARE : 0;
     c->in_left -= held_back;
     result = iconv_convert(converter, c);
@@ -85,14 +98,14 @@ CSV_INLINE int convert_utf16(CsvConverter *converter, CsvConversion *c, const bo
     return held_back > 0 && result == CSV_CONVERT_INCOMPLETE ? CSV_CONVERT_PAUSED : result;
 }
 
-static int convert_utf16le(CsvConverter *converter, CsvConversion *c)
+static int convert_little_endian(CsvConverter *converter, CsvConversion *c)
 {
-    return convert_utf16(converter, c, false);
+    return convert_wide(converter, c, false);
 }
 
-static int convert_utf16be(CsvConverter *converter, CsvConversion *c)
+static int convert_big_endian(CsvConverter *converter, CsvConversion *c)
 {
-    return convert_utf16(converter, c, true);
+    return convert_wide(converter, c, true);
 }
 
 bool csv_iconv_open(CsvConverter *converter, const char *to, const char *from, int unit)
@@ -102,8 +115,8 @@ bool csv_iconv_open(CsvConverter *converter, const char *to, const char *from, i
     if ((intptr_t) handle == -1)
         return false;
     *converter = (CsvConverter){iconv_convert, iconv_release, handle, unit};
-    if (strcmp(to, "UTF-8") == 0 && strncmp(from, "UTF-16", 6) == 0 && from[6] != '\0')
-        converter->convert = from[6] == 'B' ? convert_utf16be : convert_utf16le;
+    if (strcmp(to, "UTF-8") == 0 && unit > 1 && strlen(from) == strlen("UTF-16LE"))
+        converter->convert = from[6] == 'B' ? convert_big_endian : convert_little_endian;
     return true;
 }
 
