@@ -268,6 +268,7 @@ static void compile_null_if(CsvExpr *node, NullIfExpr *source)
         (OpExpr *) make_opclause(source->opno, BOOLOID, false, linitial(source->args),
                                  lsecond(source->args), InvalidOid, source->inputcollid);
 
+    set_opfuncid(equality);
     add_arguments(node,
                   list_make3(equality, makeNullConst(source->opresulttype, -1, source->opcollid),
                              linitial(source->args)));

@@ -14,6 +14,9 @@ import pytest
 
 LONG = os.environ.get("CSV_FDW_LONG") == "1"
 long_test = pytest.mark.skipif(not LONG, reason="a long test: set CSV_FDW_LONG=1")
+measures_memory = pytest.mark.skipif(
+    "CSV_FDW_SANITIZED" in os.environ, reason="needs the ordinary allocator"
+)
 
 KERNELS = ["portable", "sse2", "avx2", "avx512", "neon"]
 OWN_SETTINGS = {"pushdown", "kernel", "chunk_size"}

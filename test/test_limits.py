@@ -1,22 +1,16 @@
 """Cancellation, limits, and the memory and descriptors that a scan takes and returns."""
 
 import gzip
-import os
-import sys
 import threading
 
 import psycopg2
 import pytest
 
 from compressors import CODECS
-from harness import LONG, Fails, each, long_test, numbered
+from harness import LONG, Fails, each, long_test, measures_memory, numbered
 
 COLUMNS = "id int, v text"
 MEGABYTE = 1 << 20
-linux_only = pytest.mark.skipif(
-    sys.platform != "linux" or "CSV_FDW_SANITIZED" in os.environ,
-    reason="reads /proc, and needs the ordinary allocator",
-)
 
 # A line to repeat, the table's options, and a statement that finds no row in it.
 ENDLESS = {
@@ -135,7 +129,7 @@ def peak_growth(db, statement):
     return db.megabytes("VmHWM") - before
 
 
-@linux_only
+@measures_memory
 @pytest.mark.parametrize("codec", ["plain", *CODECS])
 def test_memory_does_not_grow_with_the_file(db, codec):
     member = CODECS.get(codec, bytes)(numbered(20_000).replace("row", "r" * 40).encode())
@@ -143,7 +137,7 @@ def test_memory_does_not_grow_with_the_file(db, codec):
     assert peak_growth(db, f"SELECT count(*) FROM (TABLE {t} OFFSET 0) AS every") < 16
 
 
-@linux_only
+@measures_memory
 @pytest.mark.parametrize(
     "options, query",
     [
@@ -162,7 +156,7 @@ def test_memory_does_not_grow_with_the_work(db, options, query):
     assert peak_growth(db, query.format(t)) < 20
 
 
-@linux_only
+@measures_memory
 def test_failed_scans_return_what_they_took(db):
     good = numbered(50)
     tables = [
@@ -191,7 +185,7 @@ def test_failed_scans_return_what_they_took(db):
     assert megabytes_after - megabytes < 4
 
 
-@linux_only
+@measures_memory
 def test_scans_failed_in_subtransactions_return_their_descriptors(db):
     t = db.table(COLUMNS, numbered(50) + "x,a\n")
     attempts = f"""DO $$ BEGIN FOR i IN 1..500 LOOP
@@ -204,6 +198,7 @@ def test_scans_failed_in_subtransactions_return_their_descriptors(db):
     assert db.descriptors() == before
 
 
+@measures_memory
 def test_long_padding_is_held_a_few_rows_at_a_time(db):
     t = db.table("v char(1000000)", "a\n" * 500, header=False)
     before = db.megabytes("VmHWM")

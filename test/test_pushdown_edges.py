@@ -7,7 +7,7 @@ import psycopg2
 import pytest
 from psycopg2.errors import CardinalityViolation
 
-from harness import csv_text, each
+from harness import csv_text, each, measures_memory
 
 COLUMNS = "id int, g int, n numeric, f float8, v text, c char(4), day date, ok boolean"
 CONTENT = csv_text(
@@ -63,6 +63,7 @@ PLANS = {
     "HAVING subquery": """g FROM t GROUP BY g
         HAVING count(*) > (SELECT 240) AND EXISTS (SELECT FROM {o} WHERE k = g OR k = min(id))""",
     "HAVING alone": "1 FROM t HAVING count(*) > 0",
+    "NULLIF of a function's text": "count(nullif(reverse(v), '1w')) FROM t",
     "failing constant, never reached": "id FROM t WHERE v ~ 'z' AND id > 1 / (SELECT 0)",
     "constant keys": "1, 'a', g, g, count(*) FROM t GROUP BY 1, 2, 3, 4",
     "only constant keys": "1, count(*) FROM t WHERE id < 0 GROUP BY 1",
@@ -347,6 +348,7 @@ def test_barriers_hide_rows_from_what_can_fail(db, workers):
                 assert db.value(f"SELECT {query.format(source)} WHERE 1 / id = 1") == 1
 
 
+@measures_memory
 def test_large_intermediate_values_do_not_pile_up(db):
     t = db.table("v text", "abcdefghij\n" * 1024)
     before = db.megabytes("VmHWM")

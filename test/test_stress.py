@@ -6,8 +6,8 @@ import zlib
 
 import pytest
 
-from harness import Fails, each, long_test, numbered
-from test_limits import COLUMNS, MEGABYTE, linux_only, peak_growth
+from harness import Fails, each, long_test, measures_memory, numbered
+from test_limits import COLUMNS, MEGABYTE, peak_growth
 
 # A line whose quoted field no later line closes.
 NEVER_CLOSED = {
@@ -62,7 +62,7 @@ def test_the_longest_footer(db, workers):
     assert db.rows(f"SELECT count(*), max(id) FROM {t}") == [(200_000, 200_000)]
 
 
-@linux_only
+@measures_memory
 def test_the_search_for_a_header_holds_few_long_records(db):
     t = db.table(COLUMNS, gzip.compress(b"1," + b"x" * 2 * MEGABYTE + b"\n") * 25)
     assert peak_growth(db, f"SELECT count(*) FROM {t}") < 16

@@ -7,7 +7,7 @@ import stat
 
 import pytest
 
-from harness import Fails, each, literal, numbered
+from harness import Fails, each, literal, measures_memory, numbered
 
 COLUMNS = "id int, v text"
 
@@ -459,6 +459,7 @@ def test_a_server_owner_cannot_redirect_writes(db):
     assert os.listdir(other) == []
 
 
+@measures_memory
 def test_memory_and_descriptors_stay_flat(db):
     t, _ = writable(db, f"v text, {PARTITIONED}", filename=f"{db.dir}/out/")
     insert = f"""INSERT INTO {t} SELECT repeat('x', 300), i, mod(i, %s)
