@@ -1,5 +1,21 @@
 \set VERBOSITY terse
-\set data `echo "$CSV_FDW_TEST_DATA"`
+CALL put('cases/decimal-comma.csv',
+  E'id;amount\n1;2.450,75\n2;0,50\n3;1.200\n');
+CALL put('cases/long-ids.csv',
+  E'card\n89440000000000000011\n89440000000000000029\n');
+CALL put('cases/ambiguous-dates.csv',
+  E'id,day\n1,04/07/2024\n2,09/02/2024\n');
+CALL put('cases/rows-grow-wider.csv',
+  E'id,v\n1,a\n2,b\n3,c,new\n4,d,new\n5,e,new\n');
+CALL put('cases/leading-zeros.csv',
+  E'zip,code,phone\n01234,007.10,+15550100\n98765,250.00,+15550101\n');
+CALL put('cases/spark-partition-dir/k=NULL/part-00000.csv',
+  E'id\n3\n');
+CALL put('cases/spark-partition-dir/k=__HIVE_DEFAULT_PARTITION__/part-00000.csv',
+  E'id\n2\n');
+CALL put('cases/spark-partition-dir/k=a%2Fb+c/part-00000.csv',
+  E'id\n1\n');
+SELECT current_setting('data_directory') || '/csv_fdw_regress' AS data \gset
 SET DateStyle = ISO;
 CREATE SERVER cases FOREIGN DATA WRAPPER csv_fdw OPTIONS (directory :'data');
 
