@@ -337,11 +337,9 @@ static void study_file(Outline *outline, const CsvFile *file)
 /* The part of a path that the table's own name does not spell out. */
 static const char *varying_part(const CsvFileList *files, const char *path)
 {
-    size_t fixed = strlen(files->name);
+    size_t fixed = files->kind == CSV_NAME_GLOB ? csv_glob_start(files->name) - files->name
+                                                : strlen(files->name);
 
-    if (files->kind == CSV_NAME_GLOB)
-        for (fixed = strcspn(files->name, "*?["); fixed > 0 && files->name[fixed - 1] != '/';)
-            fixed--;
     return strncmp(path, files->name, fixed) == 0 ? path + fixed : path;
 }
 

@@ -221,7 +221,8 @@ void csv_access_fail(const char *action, const char *shown_path)
         ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
                 errmsg("path \"%s\" leads outside the server's directory", shown_path));
     ereport(
-        ERROR, errcode_for_file_access(), errmsg("could not %s \"%s\": %m", action, shown_path),
+        ERROR, cause == ENAMETOOLONG ? errcode(ERRCODE_NAME_TOO_LONG) : errcode_for_file_access(),
+        errmsg("could not %s \"%s\": %m", action, shown_path),
         cause == ENOENT || cause == EACCES
             ? errhint(
                   "The path is opened by the PostgreSQL server, on its machine and as its user.")

@@ -15,14 +15,10 @@ typedef struct Reach {
 
 static Reach reach_of(const CsvFileList *list)
 {
-    const char *pattern = list->name + strlen(list->name);
-    char *base;
+    const char *pattern =
+        list->kind == CSV_NAME_GLOB ? csv_glob_start(list->name) : strchr(list->name, '\0');
+    char *base = pnstrdup(list->name, pattern - list->name);
 
-    if (list->kind == CSV_NAME_GLOB)
-        for (pattern = strpbrk(list->name, CSV_WILDCARDS);
-             pattern > list->name && pattern[-1] != '/';)
-            pattern--;
-    base = pnstrdup(list->name, pattern - list->name);
     return (Reach){base, csv_access_real_path(list->root, base), pattern};
 }
 
@@ -33,7 +29,7 @@ static const char *listed_path(const Reach *reach, const char *real_path)
 
     if (!*reach->pattern && strcmp(real_path, reach->real_base) == 0)
         return reach->base;
-    return below && csv_walk_matches(reach->pattern, below) ? csv_path_join(reach->base, below)
+    return below && csv_glob_matches(reach->pattern, below) ? csv_path_join(reach->base, below)
                                                             : NULL;
 }
 

@@ -313,7 +313,7 @@ static bool directory_reads(const char *directory, const char *path)
 {
     const char *below = csv_path_below(directory, path);
 
-    return below && csv_walk_matches("", below);
+    return below && csv_glob_matches("", below);
 }
 
 void csv_staging_drop(const char *real_path)

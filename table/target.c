@@ -88,7 +88,7 @@ static void locate(CsvTarget *target)
     target->exists = csv_access_stat(target->root, name, &status) == 0;
     if (!target->exists && errno != ENOENT)
         csv_access_fail("write file", name);
-    refuse_if(!target->exists && strpbrk(name, CSV_WILDCARDS), table, "its filename is a glob",
+    refuse_if(!target->exists && csv_glob_start(name), table, "its filename is a glob",
               "Name a file or a directory.");
     target->is_directory = target->exists ? S_ISDIR(status.st_mode) : csv_path_ends_with(name, "/");
     refuse_if(target->exists && !target->is_directory && !S_ISREG(status.st_mode), table,

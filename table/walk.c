@@ -2,13 +2,13 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <fnmatch.h>
+
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "common/hashfn.h"
 #include "miscadmin.h"
 
-#include "io/names.h"
 #include "table/access.h"
 #include "table/encoding.h"
 #include "table/journal.h"
@@ -146,16 +146,6 @@ static void guard_directory(CsvWalk *walk, const char *directory, int fd)
         heed_journal(walk, directory, journal);
 }
 
-/* In UTF-8 and by code point, whatever the server's locale. */
-static bool name_matches(const char *pattern, const char *name)
-{
-    locale_t previous = uselocale(csv_unicode_locale());
-    bool matches = fnmatch(pattern, name, 0) == 0;
-
-    uselocale(previous);
-    return matches && (!csv_name_is_hidden(name) || pattern[0] == name[0]);
-}
-
 /* Whether a link has led back to a directory above. Shallow levels are spared the look. */
 static bool is_loop(const CsvWalk *walk, const Level *level)
 {
@@ -201,80 +191,44 @@ static void descend(CsvWalk *walk, const Level *level, List *names, const char *
     }
 }
 
-/* Takes a segment that names something that exists as just that. True if it did. */
-static bool walk_literal(CsvWalk *walk, const Level *level, const char *segment, const char *rest,
-                         bool last)
+/* Takes a part that names something that exists as just that. True if it did. */
+static bool walk_literal(CsvWalk *walk, const Level *level, const CsvGlobPart *part)
 {
-    char *path = csv_path_join(level->path, segment);
+    char *name = pnstrdup(part->text.data, part->text.size);
+    char *path = csv_path_join(level->path, name);
     struct stat status;
 
     if (csv_access_stat(walk->root, path, &status) != 0) {
         if (errno != ENOENT && errno != ENOTDIR && !walk->sample)
             csv_access_fail("open", shown(walk, path));
-        return !strpbrk(segment, CSV_WILDCARDS);
+        return !csv_glob_start(name);
     }
     if (S_ISDIR(status.st_mode))
-        walk_level(walk, &(Level){NULL, path, level->depth, level->weight}, rest);
-    else if (last)
+        walk_level(walk, &(Level){NULL, path, level->depth, level->weight}, part->rest);
+    else if (part->last)
         add_file(walk, level, path, false);
     return true;
 }
 
-/* The first part of a pattern. An empty pattern takes every file, at any depth. */
-typedef struct Segment {
-    char *text;
-    const char *rest;
-    bool last;
-    bool any_depth;
-} Segment;
-
-static Segment first_segment(const char *pattern)
-{
-    size_t size = strcspn(pattern, "/");
-    char *text = pnstrdup(pattern, size);
-
-    return (Segment){text, pattern + size + strspn(pattern + size, "/"), pattern[size] == '\0',
-                     size == 0 || strcmp(text, "**") == 0};
-}
-
-static bool segment_takes(const Segment *segment, const char *name)
-{
-    return segment->any_depth ? !csv_name_is_hidden(name) : name_matches(segment->text, name);
-}
-
-bool csv_walk_matches(const char *pattern, const char *path)
-{
-    Segment segment = first_segment(pattern), name = first_segment(path);
-
-    check_stack_depth();
-    CHECK_FOR_INTERRUPTS();
-    if (segment.any_depth && !segment.last && csv_walk_matches(segment.rest, path))
-        return true;
-    if (!segment_takes(&segment, name.text))
-        return false;
-    return name.last ? segment.last
-                     : csv_walk_matches(segment.any_depth ? pattern : segment.rest, name.rest);
-}
-
 static void walk_listing(CsvWalk *walk, const Level *level, const char *pattern, int fd)
 {
-    Segment segment = first_segment(pattern);
+    CsvGlobPart part = csv_glob_first_part(pattern);
     List *directories = NIL;
     ListCell *cell;
 
-    if (segment.any_depth && !segment.last)
-        walk_level(walk, level, segment.rest);
+    if (part.any_depth && !part.last)
+        walk_level(walk, level, part.rest);
     foreach (cell, read_entries(walk, level->path, fd)) {
         CsvEntry *entry = lfirst(cell);
 
-        if (!segment_takes(&segment, entry->name))
+        if (!csv_glob_part_takes(&part, csv_span_of(entry->name)))
             continue;
         if (entry->is_directory)
             directories = lappend(directories, (char *) entry->name);
-        else if (segment.last)
+        else if (part.last)
             add_file(walk, level, csv_path_join(level->path, entry->name), !entry->may_be_link);
     }
-    descend(walk, level, directories, segment.any_depth ? pattern : segment.rest);
+    descend(walk, level, directories, part.any_depth ? pattern : part.rest);
 }
 
 /*
@@ -306,14 +260,53 @@ static void walk_guarded(CsvWalk *walk, const Level *level, const char *pattern,
     PG_END_TRY();
 }
 
+typedef struct Visit {
+    const char *path;
+    const char *pattern;
+} Visit;
+
+static uint32 hash_visit(const void *key, Size size)
+{
+    const Visit *visit = key;
+
+    return string_hash(visit->path, PATH_MAX) + (uint32) (uintptr_t) visit->pattern;
+}
+
+static int compare_visits(const void *left, const void *right, Size size)
+{
+    const Visit *a = left, *b = right;
+
+    return a->pattern != b->pattern || strcmp(a->path, b->path) != 0;
+}
+
+/* With several ** in a pattern, the ways to reach one directory multiply. */
+static bool is_first_visit(CsvWalk *walk, Visit visit)
+{
+    HASHCTL visits = {.keysize = sizeof visit,
+                      .entrysize = sizeof visit,
+                      .hash = hash_visit,
+                      .match = compare_visits,
+                      .hcxt = CurrentMemoryContext};
+    bool found;
+
+    if (!walk->visits)
+        walk->visits = hash_create("csv_fdw directories", 16, &visits,
+                                   HASH_ELEM | HASH_FUNCTION | HASH_COMPARE | HASH_CONTEXT);
+    (void) hash_search(walk->visits, &visit, HASH_ENTER, &found);
+    return !found;
+}
+
 static void walk_level(CsvWalk *walk, const Level *level, const char *pattern)
 {
-    Segment segment = first_segment(pattern);
+    CsvGlobPart part = csv_glob_first_part(pattern);
 
     check_stack_depth();
     CHECK_FOR_INTERRUPTS();
-    if (!walk->busy &&
-        (segment.any_depth || !walk_literal(walk, level, segment.text, segment.rest, segment.last)))
+    if (walk->busy)
+        return;
+    if (part.any_depth
+            ? walk->kind != CSV_NAME_GLOB || is_first_visit(walk, (Visit){level->path, pattern})
+            : !walk_literal(walk, level, &part))
         walk_guarded(walk, level, pattern, level->path, -1);
 }
 
@@ -358,7 +351,7 @@ static void walk_once(CsvWalk *walk)
             add_file(walk, &top, pstrdup(walk->name), false);
         else
             walk_level(walk, &top, "");
-    } else if (strpbrk(walk->name, CSV_WILDCARDS) && errno != EXDEV) {
+    } else if (csv_glob_start(walk->name) && errno != EXDEV && errno != ENAMETOOLONG) {
         walk->kind = CSV_NAME_GLOB;
         top.path = walk->root ? "" : "/";
         walk_level(walk, &top, walk->name + strspn(walk->name, "/"));

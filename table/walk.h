@@ -5,11 +5,12 @@
 #include <sys/stat.h>
 
 #include "nodes/pg_list.h"
+#include "utils/hsearch.h"
 
+#include "io/glob.h"
 #include "table/path.h"
 
 #define CSV_MAX_DEPTH 64
-#define CSV_WILDCARDS "*?["
 
 typedef enum CsvNameKind {
     CSV_NAME_MISSING,
@@ -33,14 +34,12 @@ typedef struct CsvWalk {
     bool needs_look;    /* a journal may bear on the contents of some file */
 
     List *hidden; /* by journals */
+    HTAB *visits;
     bool busy;
 } CsvWalk;
 
 /* Finds all of a commit's files or none. Leaves errno set where the kind is CSV_NAME_MISSING. */
 void csv_walk(CsvWalk *walk);
-
-/* Whether a walk by this pattern would find a file at this path, were it there. */
-bool csv_walk_matches(const char *pattern, const char *path);
 
 typedef struct CsvEntry {
     const char *name;
@@ -50,11 +49,5 @@ typedef struct CsvEntry {
 
 /* The CsvEntries of one directory, hidden ones too, in byte order. NIL if it is gone. */
 List *csv_walk_entries(const CsvWalk *walk, const char *directory);
-
-/* Whether walks and wildcards skip the name, as Hadoop does. */
-static inline bool csv_name_is_hidden(const char *name)
-{
-    return name[0] == '.' || name[0] == '_';
-}
 
 #endif
