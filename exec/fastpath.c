@@ -1,11 +1,13 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "datatype/timestamp.h"
 #include "mb/pg_wchar.h"
 #include "utils/uuid.h"
 
 #include "exec/decimal.h"
 #include "exec/fastpath.h"
+#include "parser/interval.h"
 #include "table/compat.h"
 #include "table/encoding.h"
 
@@ -270,14 +272,18 @@ CSV_INLINE bool parse_uuid(const CsvFastPath *path, Oid type, CsvSpan text, CsvC
 }
 CONVERTER(uuid)
 
-static uint32 count_characters(CsvSpan text)
+CSV_INLINE bool parse_interval(const CsvFastPath *path, Oid type, CsvSpan text, CsvCell *cell)
 {
-    uint32 count = 0;
+    Interval *value = (Interval *) csv_arena_take(path->arena, sizeof *value);
+    CsvInterval parsed;
 
-    for (uint32 i = 0; i < text.size; i++)
-        count += (text.data[i] & 0xC0) != 0x80;
-    return count;
+    if (!csv_interval_parse(text, &parsed))
+        return false;
+    *value = (Interval){parsed.micros, parsed.days, parsed.months};
+    cell->value.datum = PointerGetDatum(value);
+    return true;
 }
+CONVERTER(interval)
 
 CSV_INLINE bool parse_text(const CsvFastPath *path, Oid type, CsvSpan text, CsvCell *cell)
 {
@@ -285,12 +291,12 @@ CSV_INLINE bool parse_text(const CsvFastPath *path, Oid type, CsvSpan text, CsvC
     uint32 length = text.size;
     char *padded;
 
-    if (!path->ascii && GetDatabaseEncoding() != PG_UTF8 && count_characters(text) != text.size)
+    if (!path->ascii && GetDatabaseEncoding() != PG_UTF8 && csv_count_characters(text) != text.size)
         return false;
     if (path->typmod < VARHDRSZ || (type == VARCHAROID && length <= limit))
         return true;
     if (!path->ascii)
-        length = count_characters(text);
+        length = csv_count_characters(text);
     if (length >= limit || type == VARCHAROID)
         return length <= limit;
     *cell = (CsvCell){.extra = (int32) (text.size + limit - length)};
@@ -354,6 +360,9 @@ void csv_fast_path_init(CsvFastPath *path, Oid type, int32 typmod, const CsvOpti
     case TIMESTAMPOID:
     case TIMESTAMPTZOID:
         init_moment(path, type, options, date_format);
+        break;
+    case INTERVALOID:
+        path->convert = typmod < 0 ? convert_interval : convert_nothing;
         break;
     case UUIDOID:
         path->convert = convert_uuid;

@@ -41,4 +41,19 @@ CSV_INLINE uint64_t csv_zero_bytes(uint64_t word)
     return ~(((word & CSV_BYTES(0x7F)) + CSV_BYTES(0x7F)) | word) & CSV_BYTES(0x80);
 }
 
+/* The characters in valid UTF-8: its bytes, less those that continue one. */
+CSV_INLINE uint32_t csv_count_characters(CsvSpan text)
+{
+    uint32_t count = text.size;
+
+    for (uint32_t at = 0; at < text.size; at += 8) {
+        uint64_t word = csv_load_word(text.data + at);
+
+        if (text.size - at < 8)
+            word &= csv_bits_below(8 * (text.size - at));
+        count -= (uint32_t) (((word >> 7 & ~word >> 6 & CSV_BYTES(1)) * CSV_BYTES(1)) >> 56);
+    }
+    return count;
+}
+
 #endif

@@ -1,48 +1,10 @@
 #include "parser/datetime.h"
 
+#include "parser/scanner.h"
+
 const uint16_t csv_days_before_month[2][13] = {
     {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365},
     {0, 31, 60, 91, 121, 152, 182, 213, 244, 274, 305, 335, 366}};
-
-typedef struct Input {
-    const char *at;
-    const char *end;
-} Input;
-
-CSV_INLINE bool at_digit(const Input *in)
-{
-    return in->at < in->end && (unsigned) (*in->at - '0') <= 9;
-}
-
-CSV_INLINE bool take(Input *in, char byte)
-{
-    bool found = in->at < in->end && *in->at == byte;
-
-    in->at += found;
-    return found;
-}
-
-CSV_INLINE bool take_number(Input *in, int least, int most, uint32_t *value)
-{
-    int count = 0;
-
-    for (*value = 0; count < most && at_digit(in); count++)
-        *value = *value * 10 + (uint32_t) (*in->at++ - '0');
-    return count >= least;
-}
-
-/* One to six digits after a point, as microseconds. */
-CSV_INLINE bool take_fraction(Input *in, uint32_t *micros)
-{
-    uint64_t digits = csv_load_word(in->at) ^ CSV_BYTES('0');
-    uint64_t others = ((digits + CSV_BYTES(0x76)) | digits) & CSV_BYTES(0x80);
-    int64_t count = __builtin_ctzll(others | UINT64_C(1) << 63) / 8;
-
-    count = count < in->end - in->at ? count : in->end - in->at;
-    *micros = (uint32_t) csv_digits_value((digits & csv_bits_below(8 * count)) << 16);
-    in->at += count;
-    return count >= 1 && count <= 6;
-}
 
 CSV_INLINE bool make_time(uint32_t hour, uint32_t minute, uint32_t second, uint32_t fraction,
                           int64_t *micros)

@@ -83,6 +83,18 @@ def identifier(r):
     return r.choice([text, text, text.upper(), text.replace("-", ""), f"{{{text}}}"])
 
 
+def interval(r):
+    def count():
+        return r.choice(["", "", "", "-", "+"]) + digits(r, r.choice([2, 2, 7, 8]))
+
+    units = ["year", "mon", "month", "week", "day", "hour", "min", "minute", "sec", "second"]
+    words = [f"{count()} {unit}{r.choice(['', 's'])}" for unit in units if r.random() < 0.15]
+    seconds = f"{r.randint(0, 60):02}" + r.choice(["", "." + digits(r, 7)])
+    clock = f"{count()}:{r.randint(0, 60):02}" + r.choice(["", f":{seconds}"])
+    iso = "".join(u if u == "T" else r.choice(["", digits(r, 3) + u]) for u in "YMWDTHM")
+    return r.choice([" ".join([*words, clock]), " ".join(words) or clock, f"P{iso}{seconds}S"])
+
+
 def word(r):
     return "".join(r.choices("ab é日😀", k=r.randint(1, 7)))
 
@@ -131,6 +143,7 @@ SPELLINGS = {
     "timestamp(3)": (timestamp, MOMENTS),
     "timestamptz": (timestamptz, MOMENTS),
     "timestamptz(0)": (timestamptz, MOMENTS),
+    "interval": (interval, ["P", "PT", "P1DT", "P1.5D", "1 day 1 day", "1 hour 2:00", "-0:30"]),
     "uuid": (identifier, ["0" * 31, "0" * 33, "g" * 32, "0000-" * 7 + "0000"]),
     "text": (word, []),
     "varchar(4)": (word, []),
