@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
@@ -43,6 +44,10 @@ class Runner(ABC):
 
     def peak_megabytes(self) -> float | None:
         return None
+
+    def cancel_delay(self, after: float) -> float:
+        """How long the task runs on when it is cancelled after so many seconds."""
+        raise NotImplementedError
 
 
 def literal(value: str | int | bool) -> str:
@@ -104,6 +109,16 @@ class PostgresRunner(SqlRunner):
     def peak_megabytes(self) -> float | None:
         status = Path(f"/proc/{self.connection.get_backend_pid()}/status").read_text()
         return int(status.split("VmHWM:")[1].split()[0]) / 1024
+
+    def cancel_delay(self, after: float) -> float:
+        milliseconds = max(1, round(after * 1000))
+        self.execute(f"SET statement_timeout = {milliseconds}")
+        began = time.perf_counter()
+        with suppress(psycopg2.extensions.QueryCanceledError):
+            self.run()
+        delay = time.perf_counter() - began - milliseconds / 1000
+        self.execute("RESET statement_timeout")
+        return delay
 
     def close(self) -> None:
         # Or autovacuum would work on these tables while the next engine is timed.

@@ -34,7 +34,7 @@ def parse_arguments() -> argparse.Namespace:
         "bench/run", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     add = parser.add_argument
-    add("suites", nargs="*", metavar="SUITE", help=f"of {', '.join(SUITES)} (all but scale)")
+    add("suites", nargs="*", metavar="SUITE", help=f"of {', '.join(SUITES)} (but the last two)")
     add("-q", "--queries", type=comma_list, default=["*"], help="names or patterns: q1,group-*")
     add("-e", "--engines", type=comma_list, default=ENGINES, help=f"of {','.join(ENGINES)}")
     add("-c", "--cores", type=core_counts, help="numbers of cores: 1,2 (as each suite says)")

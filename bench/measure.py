@@ -19,6 +19,8 @@ ENOUGH_SECONDS = 0.1
 # Unless --repeats says otherwise, a task runs this often, or until it has taken this long.
 USUAL_REPEATS = 3
 PATIENCE_SECONDS = 1.5
+# A task is cancelled at this many points of its run.
+CANCELS = 8
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Outcome:
     seconds: float | None = None
     rows: Rows = ()
     megabytes: float | None = None
+    cancel_delay: float | None = None
     fault: str | None = None
 
 
@@ -68,7 +71,11 @@ def run_job(job: Job) -> Outcome:
     try:
         with closing(prepare(job.engine, task, case.table, job.path, job.settings)) as runner:
             seconds = best_time(runner, job)
-            return Outcome(seconds, megabytes=runner.peak_megabytes(), rows=runner.answer())
+            outcome = Outcome(seconds, megabytes=runner.peak_megabytes(), rows=runner.answer())
+            if SUITES[job.suite].shows_cancels:
+                moments = (seconds * (n + 0.5) / CANCELS for n in range(CANCELS))
+                outcome.cancel_delay = max(map(runner.cancel_delay, moments))
+            return outcome
     except KeyboardInterrupt:
         raise
     except BaseException as error:  # a panic in Polars is no Exception

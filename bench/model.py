@@ -113,6 +113,7 @@ class Suite:
     cores: Sequence[int] = (1,)
     by_default: bool = True
     shows_memory: bool = False
+    shows_cancels: bool = False
 
 
 def query(name: str, table: Table, sql: str, plan: Plan | None = None) -> Case:

@@ -96,6 +96,9 @@ def markdown(results: Results) -> str:
             lambda c: results.outcome(c.name, CSV_FDW).megabytes,
             "{:.0f}".format,
         )
+    add(
+        "slowest cancel (ms)", lambda c: results.outcome(c.name, CSV_FDW).cancel_delay, milliseconds
+    )
 
     widths = [max(map(len, column)) for column in columns]
     rule = ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])]

@@ -26,8 +26,7 @@ const char *csv_column_date_format(const CsvColumn *column, Oid type,
 
 bool csv_column_guards_formulas(const CsvColumn *column, Oid type)
 {
-    return column->options->spreadsheet && !csv_type_is_integer(type) && type != NUMERICOID &&
-           type != FLOAT4OID && type != FLOAT8OID && type != MONEYOID;
+    return column->options->spreadsheet && !csv_type_is_number(type) && type != MONEYOID;
 }
 
 CsvColumnReader *csv_column_reader_create(const CsvColumn *column, CsvBatch *batch)

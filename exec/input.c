@@ -18,6 +18,8 @@
 #include "exec/traits.h"
 
 #define MAX_REASON_SIZE 300
+/* An input function cannot be cancelled while it copies a bad value into its message. */
+#define MAX_SCALAR_SIZE (1024 * 1024)
 
 static const char *const order_hint = "Set option \"date_order\" to 'DMY', 'MDY' or 'YMD'.";
 
@@ -65,19 +67,14 @@ static __attribute__((noreturn)) void refuse(CsvInput *input, int sqlstate, cons
     ereport(ERROR, errcode(sqlstate), errmsg("%s: \"%s\"", reason, csv_excerpt(text)));
 }
 
-static bool is_number(Oid type)
-{
-    return csv_type_is_integer(type) || type == NUMERICOID || type == FLOAT4OID ||
-           type == FLOAT8OID;
-}
-
 static CsvSpan respell_number(CsvInput *input, CsvSpan text)
 {
     const CsvFastPath *spelling = input->spelling;
     char *respelled;
     int32 size;
 
-    if (!is_number(input->type) || (spelling->point == '.' && spelling->thousands.size == 0))
+    if (!csv_type_is_number(input->type) ||
+        (spelling->point == '.' && spelling->thousands.size == 0))
         return text;
     respelled = palloc(text.size + 1);
     size = csv_number_respell(text, spelling->point, &spelling->thousands, respelled);
@@ -221,6 +218,9 @@ Datum csv_input_call(CsvInput *input, CsvSpan text)
 
     input->hint = NULL;
     input->doubting_order = false;
+    if (text.size > MAX_SCALAR_SIZE && csv_type_of(input->type).kind < CSV_KIND_TEXT)
+        refuse(input, ERRCODE_STRING_DATA_RIGHT_TRUNCATION, "value is too long for its type", text,
+               NULL);
     value = in_database_encoding(input, respell_number(input, text));
     if (!(input->traits & CSV_TRAIT_CLOCK))
         return call_function(input, value);
@@ -260,7 +260,7 @@ static const char *likely_remedy(const CsvInput *input, CsvSpan text, int sqlsta
         return "If this stands for a missing value, set option \"null\" to it.";
     if (text.size > 0 && holds_only(text, " "))
         return "Set option \"trim\" to read a field of spaces as NULL.";
-    if (is_number(input->type) && sqlstate == ERRCODE_INVALID_TEXT_REPRESENTATION &&
+    if (csv_type_is_number(input->type) && sqlstate == ERRCODE_INVALID_TEXT_REPRESENTATION &&
         holds_only(text, "0123456789+-.,' \xC2\xA0\xE2\x80\xAF")) {
         if (holds_only(text, "0123456789+-.") && !memchr(text.data, '.', text.size))
             return NULL;
@@ -268,13 +268,11 @@ static const char *likely_remedy(const CsvInput *input, CsvSpan text, int sqlsta
                    ? "For a decimal comma, set option \"decimal_separator\" to ','. For groups of "
                      "digits, set \"thousands_separator\"."
                    : "For groups of digits, set option \"thousands_separator\". For fractions, "
-                     "make "
-                     "the column numeric.";
+                     "make the column numeric.";
     }
     if (input->traits & CSV_TRAIT_DATE_ORDER)
-        return "Set option \"date_order\" to 'DMY', 'MDY' or 'YMD', or \"date_format\" to the form "
-               "of "
-               "the file's dates.";
+        return "Set option \"date_order\" to 'DMY', 'MDY' or 'YMD', or \"date_format\" to the "
+               "form of the file's dates.";
     return NULL;
 }
 

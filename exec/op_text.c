@@ -109,7 +109,7 @@ CSV_INLINE bool is_ascii(CsvSpan text)
 CSV_OPERATION(count_characters)
 {
     out->value.integer =
-        is_ascii(text_of(a)) ? a.extra : pg_mbstrlen_with_len(a.value.text, a.extra);
+        GetDatabaseEncoding() == PG_UTF8 ? (int32) csv_count_characters(text_of(a)) : a.extra;
     return true;
 }
 

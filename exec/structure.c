@@ -1,5 +1,7 @@
 #include "postgres.h"
 
+#include "miscadmin.h"
+
 #include "exec/structure.h"
 
 static const char *column_of_field(const CsvSource *source, uint32 field)
@@ -123,6 +125,7 @@ static bool ends_in_delimiter(const CsvReader *reader, CsvSpan record)
             return true;
         if (end[-1] != ' ')
             break;
+        CHECK_FOR_INTERRUPTS();
     }
     return false;
 }
@@ -132,6 +135,7 @@ bool csv_structure_is_bare(const CsvDialect *dialect, CsvSpan record)
     const char *end = record.data + record.size;
 
     for (const char *at = record.data; at < end;) {
+        CHECK_FOR_INTERRUPTS();
         if (csv_marker_at(&dialect->delimiter, at, end))
             at += dialect->delimiter.size;
         else if (*at++ != ' ')

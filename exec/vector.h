@@ -98,6 +98,12 @@ static inline bool csv_type_is_integer(Oid type)
     return type == INT2OID || type == INT4OID || type == INT8OID;
 }
 
+static inline bool csv_type_is_number(Oid type)
+{
+    return csv_type_is_integer(type) || type == NUMERICOID || type == FLOAT4OID ||
+           type == FLOAT8OID;
+}
+
 static inline bool csv_type_is_moment(Oid type)
 {
     return type == DATEOID || type == TIMESTAMPOID || type == TIMESTAMPTZOID;

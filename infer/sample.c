@@ -130,8 +130,7 @@ static uint32_t count_records(const CsvSample *sample)
     bool quoted = false;
 
     for (uint32_t at = start; at < text->size && count < ENOUGH_RECORDS; at++) {
-        if (at % CSV_POLL_BYTES == 0)
-            text->poll();
+        csv_text_poll_at(text, at);
         quoted ^= text->data[at] == '"';
         if (quoted || (text->data[at] != '\n' && text->data[at] != '\r'))
             continue;

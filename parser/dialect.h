@@ -70,16 +70,16 @@ static inline CsvSpan csv_span_of(const char *text)
     return (CsvSpan){text, (uint32_t) strlen(text)};
 }
 
-/* Strips spaces from both ends. */
+/* Strips spaces from both ends. Long runs go a word at a time, since no caller can poll here. */
 static inline CsvSpan csv_span_trim(CsvSpan span)
 {
-    while (span.size > 0 && span.data[0] == ' ') {
-        span.data++;
-        span.size--;
-    }
-    while (span.size > 0 && span.data[span.size - 1] == ' ')
-        span.size--;
-    return span;
+    const char *start = span.data, *end = start + span.size;
+
+    while (start < end && *start == ' ')
+        start += end - start >= 8 && memcmp(start, "        ", 8) == 0 ? 8 : 1;
+    while (start < end && end[-1] == ' ')
+        end -= end - start >= 8 && memcmp(end - 8, "        ", 8) == 0 ? 8 : 1;
+    return (CsvSpan){start, (uint32_t) (end - start)};
 }
 
 #endif

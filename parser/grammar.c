@@ -50,8 +50,7 @@ CsvRecord csv_grammar_line(CsvLineEnd line_end, const CsvText *text, uint32_t st
     for (uint32_t steps = 1; at < text->size && csv_grammar_line_end(line_end, text, at) == 0;
          steps++) {
         at += text->size - at >= 8 && !has_line_break(csv_load_word(text->data + at)) ? 8 : 1;
-        if (steps % CSV_POLL_BYTES == 0)
-            text->poll();
+        csv_text_poll_at(text, steps);
     }
     return end_record((CsvRecord){.kind = CSV_RECORD_COMMENT}, line_end, text, at);
 }
@@ -71,13 +70,14 @@ static bool looks_like_opening(const Walk *walk, uint32_t line_start, uint32_t a
     const char *data = walk->text->data;
     uint32_t delimiter_size = walk->dialect->delimiter.size;
 
-    while (at > line_start && data[at - 1] == walk->dialect->quote)
-        at--;
+    for (; at > line_start && data[at - 1] == walk->dialect->quote; at--)
+        csv_text_poll_at(walk->text, at);
     for (; at > line_start; at--) {
         if (at - line_start >= delimiter_size && delimiter_at(walk, at - delimiter_size))
             return true;
         if (data[at - 1] != ' ')
             return false;
+        csv_text_poll_at(walk->text, at);
     }
     return true;
 }

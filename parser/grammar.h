@@ -26,6 +26,13 @@ typedef struct CsvText {
     void (*poll)(void); /* may leave by longjmp */
 } CsvText;
 
+/* For a loop that takes one byte at a time, in either direction. */
+static inline void csv_text_poll_at(const CsvText *text, uint32_t at)
+{
+    if (CSV_UNLIKELY(at % CSV_POLL_BYTES == 0))
+        text->poll();
+}
+
 typedef enum CsvRecordKind {
     CSV_RECORD_INCOMPLETE,
     CSV_RECORD_FIELDS,
@@ -85,6 +92,7 @@ static inline bool csv_grammar_field_ends(const CsvDialect *dialect, const CsvTe
             return true;
         if (text->data[at] != ' ')
             return csv_grammar_line_end(dialect->line_end, text, at) > 0;
+        csv_text_poll_at(text, at);
     }
     return true;
 }

@@ -124,9 +124,10 @@ KERNEL_INLINE bool separator_at(const CsvIndex *index, uint32_t at)
 }
 
 /* Whether only padding lies between the start of a field and `at`, which is outside quotes. */
-KERNEL_INLINE bool field_starts(const CsvIndex *index, const CsvDialect *dialect, const char *data,
-                                uint32_t first, uint32_t at)
+KERNEL_INLINE bool field_starts(const CsvIndex *index, const CsvDialect *dialect,
+                                const CsvText *text, uint32_t first, uint32_t at)
 {
+    const char *data = text->data;
     uint32_t size = dialect->delimiter.size;
 
     for (; at > first; at--) {
@@ -139,6 +140,7 @@ KERNEL_INLINE bool field_starts(const CsvIndex *index, const CsvDialect *dialect
                     separator_at(index, at - 2));
         if (data[at - 1] != ' ')
             return false;
+        csv_text_poll_at(text, at);
     }
     return true;
 }
@@ -157,7 +159,7 @@ KERNEL_INLINE uint64_t walk_quotes(const CsvIndex *index, const CsvDialect *dial
         bool regular;
 
         if (!(inside >> 63)) {
-            bool opens = field_starts(index, dialect, text->data, first, at);
+            bool opens = field_starts(index, dialect, text, first, at);
 
             inside ^= -(uint64_t) opens << bit;
             regular = opens && text->data[(int64_t) at - 1] != ' ';

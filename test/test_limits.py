@@ -204,3 +204,31 @@ def test_long_padding_is_held_a_few_rows_at_a_time(db):
     before = db.megabytes("VmHWM")
     assert db.value(f"SELECT count(v) FROM {t}") == 500
     assert db.megabytes("VmHWM") - before < 16
+
+
+def test_a_huge_number_is_refused(db):
+    assert db.read(COLUMNS, "0" * (MEGABYTE - 1) + "7,a\n") == [(7, "a")]
+    with Fails("line 1", "too long", code="22001"):
+        db.read(COLUMNS, "7" * (MEGABYTE + 1) + ",a\n")
+
+
+def test_many_double_stars_visit_each_directory_once(db):
+    """Trying each way to share 30 directories among them would never end."""
+    tree = db.tree({"d/" * 30 + "a.csv": "1,a\n"})
+    glob = db.table(COLUMNS, filename=f"{tree}/" + "**/" * 30 + "a.csv")
+    file = db.table(COLUMNS, filename=tree / ("d/" * 30 + "b.csv"), writable=True)
+    db.set(statement_timeout="60s")
+    with db.rolled_back():
+        db.run(f"INSERT INTO {file} VALUES (2, 'b')")
+        assert db.rows(f"TABLE {glob}") == [(1, "a")]
+    with Fails("too long"):
+        db.read(COLUMNS, filename=f"{tree}/" + "**/" * 2000)
+
+
+def test_own_writes_show_through_a_glob_under_brackets(db):
+    tree = db.tree({"[1]/a.csv": "1,a\n"})
+    glob = db.table(COLUMNS, filename=tree / "[1]/*.csv")
+    file = db.table(COLUMNS, filename=tree / "[1]/a.csv", writable=True)
+    with db.rolled_back():
+        db.run(f"INSERT INTO {file} VALUES (2, 'b')")
+        assert db.rows(f"TABLE {glob}") == [(1, "a"), (2, "b")]

@@ -1,6 +1,6 @@
 """Every suite, in the order of the report."""
 
-from suites import analyst, files, headline, loading, options, other, scans, values
+from suites import analyst, files, headline, limits, loading, options, other, scans, values
 
 SUITES = {
     suite.name: suite
@@ -17,5 +17,6 @@ SUITES = {
         loading.LOADING,
         other.OTHER,
         other.SCALE,
+        limits.LIMITS,
     )
 }
