@@ -85,7 +85,7 @@ Datum csv_decimal_to_numeric(int128 digits, int32 scale, char *out)
     return PointerGetDatum(out);
 }
 
-bool csv_decimal_from_numeric(Datum numeric, CsvDecimal *decimal)
+bool csv_long_decimal_from_numeric(Datum numeric, CsvLongDecimal *decimal)
 {
     const uint16 *words = (const uint16 *) VARDATA(DatumGetPointer(numeric));
     int count = (int) (VARSIZE(DatumGetPointer(numeric)) - VARHDRSZ) / 2 - 1;
@@ -94,15 +94,24 @@ bool csv_decimal_from_numeric(Datum numeric, CsvDecimal *decimal)
     int places = scale + 4 * (weight + 1 - count);
     int128 digits = 0;
 
-    if ((words[0] & FORM_MASK) != FORM_SHORT || count > 6 ||
-        (count > 0 && places > CSV_DECIMAL_DIGITS) || places < -3)
+    if ((words[0] & FORM_MASK) != FORM_SHORT || count > 9 || places < -3)
         return false;
-    for (int i = 1; i <= count; i++)
+    for (int i = 1; i <= count - (places < 0); i++)
         digits = digits * BASE + words[i];
-    if (places < 0)
-        digits /= csv_powers_of_ten[-places];
-    if (digits > PG_INT64_MAX)
+    /* The last group may run past the scale, with zeros. */
+    if (places < 0 && count > 0)
+        digits = digits * csv_powers_of_ten[4 + places] +
+                 words[count] / (uint32) csv_powers_of_ten[-places];
+    *decimal = (CsvLongDecimal){words[0] & SHORT_NEGATIVE ? -digits : digits, scale};
+    return csv_long_decimal_shift(&decimal->digits, places);
+}
+
+bool csv_decimal_from_numeric(Datum numeric, CsvDecimal *decimal)
+{
+    CsvLongDecimal whole;
+
+    if (!csv_long_decimal_from_numeric(numeric, &whole) || !csv_decimal_fits(whole.digits))
         return false;
-    *decimal = (CsvDecimal){words[0] & SHORT_NEGATIVE ? -(int64) digits : (int64) digits, scale};
-    return digits == 0 || places <= 0 || csv_decimal_shift(&decimal->digits, places);
+    *decimal = (CsvDecimal){(int64) whole.digits, whole.scale};
+    return true;
 }

@@ -16,7 +16,29 @@ Datum csv_decimal_to_numeric(int128 digits, int32 scale, char *out);
 /* False for NaN, the infinities and what does not fit. The numeric must be detoasted. */
 bool csv_decimal_from_numeric(Datum numeric, CsvDecimal *decimal);
 
-/* Multiplies by a power of ten; false on overflow. */
+typedef struct CsvLongDecimal {
+    int128 digits;
+    int32 scale;
+} CsvLongDecimal;
+
+bool csv_long_decimal_from_numeric(Datum numeric, CsvLongDecimal *decimal);
+
+/* Whether the digits and their negation fit in 64 bits. */
+CSV_INLINE bool csv_decimal_fits(int128 digits)
+{
+    return digits >= -PG_INT64_MAX && digits <= PG_INT64_MAX;
+}
+
+/* Each of these two multiplies by a power of ten; false on overflow. */
+CSV_INLINE bool csv_long_decimal_shift(int128 *digits, int32 places)
+{
+    for (; places > 0; places -= CSV_DECIMAL_DIGITS)
+        if (__builtin_mul_overflow(*digits, csv_powers_of_ten[Min(places, CSV_DECIMAL_DIGITS)],
+                                   digits))
+            return false;
+    return true;
+}
+
 CSV_INLINE bool csv_decimal_shift(int64 *digits, int32 places)
 {
     return places <= CSV_DECIMAL_DIGITS &&

@@ -41,8 +41,13 @@ void csv_evaluator_reset(CsvEvaluator *evaluator)
 {
     ListCell *cell;
 
-    foreach (cell, evaluator->nodes)
-        ((CsvExpr *) lfirst(cell))->ready = ((CsvExpr *) lfirst(cell))->deferred = false;
+    foreach (cell, evaluator->nodes) {
+        CsvExpr *node = lfirst(cell);
+
+        node->ready = node->deferred = false;
+        if (node->memo)
+            csv_memo_clear(node->memo);
+    }
 }
 
 /* Such a node has no arrays of its own, which its capacity of 0 says. */
@@ -104,30 +109,40 @@ static bool evaluate_arguments(CsvExpr *node, CsvRows rows)
     return true;
 }
 
-static bool ask_postgres(CsvExpr *node, CsvRows rows)
+static void ask_about_row(CsvExpr *node, size_t row)
 {
     ExprContext *context = node->evaluator->context;
     TupleTableSlot *slot = node->arguments;
     CsvArena *arena = csv_expr_arena(node);
+    NullableDatum value;
+
+    CHECK_FOR_INTERRUPTS();
+    ResetExprContext(context);
+    for (int i = 0; i < node->arg_count; i++) {
+        const CsvVector *arg = &node->args[i]->result;
+
+        slot->tts_isnull[i] = arg->nulls[row];
+        if (!arg->nulls[row] && !node->args[i]->constant)
+            slot->tts_values[i] = csv_cell_to_datum(&arg->type, csv_vector_cell(arg, row), arena);
+    }
+    context->ecxt_scantuple = slot;
+    value.value = ExecEvalExprSwitchContext(node->general, context, &value.isnull);
+    csv_vector_set_datum(&node->result, row, value, arena);
+}
+
+static bool ask_postgres(CsvExpr *node, CsvRows rows)
+{
+    bool remembers;
 
     if (rows.count == 0 || (!node->evaluator->may_raise && !node->infallible))
         return rows.count == 0;
+    remembers = node->memo && csv_memo_begin(node->memo, rows);
     CSV_EACH_ROW (row, rows) {
-        NullableDatum value;
-
-        CHECK_FOR_INTERRUPTS();
-        ResetExprContext(context);
-        for (int i = 0; i < node->arg_count; i++) {
-            const CsvVector *arg = &node->args[i]->result;
-
-            slot->tts_isnull[i] = arg->nulls[row];
-            if (!arg->nulls[row] && !node->args[i]->constant)
-                slot->tts_values[i] =
-                    csv_cell_to_datum(&arg->type, csv_vector_cell(arg, row), arena);
-        }
-        context->ecxt_scantuple = slot;
-        value.value = ExecEvalExprSwitchContext(node->general, context, &value.isnull);
-        csv_vector_set_datum(&node->result, row, value, arena);
+        if (remembers && csv_memo_recall(node->memo, row, &node->result))
+            continue;
+        ask_about_row(node, row);
+        if (remembers)
+            csv_memo_keep(node->memo, row, &node->result);
     }
     return true;
 }

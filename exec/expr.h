@@ -7,6 +7,7 @@
 #define CSV_EXEC_EXPR_H
 
 #include "exec/cursor.h"
+#include "exec/memo.h"
 
 typedef struct CsvEvaluator {
     const CsvTable *table;
@@ -44,6 +45,7 @@ struct CsvExpr {
     uint16 *scratch[2];
 
     CsvOperation operation;
+    bool leaves_many; /* it declines ordinary rows too */
     int variant;
     Oid collation;
     void *state;
@@ -53,6 +55,7 @@ struct CsvExpr {
     /* The node alone, over a tuple of its arguments: */
     ExprState *general;
     TupleTableSlot *arguments;
+    CsvMemo *memo;   /* or NULL */
     bool infallible; /* the node itself raises no error */
 };
 

@@ -149,9 +149,9 @@ static void compile_call(CsvExpr *node, Expr *call, List *args, Oid function, co
     node->by_postgres |= !node->operation && !node->infallible;
 }
 
-static const char *builtin_operator_name(Oid operator)
+static const char *builtin_operator_name(Oid id)
 {
-    return operator<FirstGenbkiObjectId ? get_opname(operator) : "";
+    return id < FirstGenbkiObjectId ? get_opname(id) : "";
 }
 
 static void compile_operator(CsvExpr *node, const OpExpr *source)
@@ -339,6 +339,20 @@ static void compile_node(CsvExpr *node, void *source)
     }
 }
 
+/* No function here is volatile, and a scan that reads every row does so under one set of settings.
+ */
+static CsvMemo *create_memo(const CsvExpr *node)
+{
+    CsvBatch *batch = &node->evaluator->cursor->batch;
+    const CsvVector **varying = palloc(node->arg_count * sizeof(CsvVector *));
+    int count = 0;
+
+    for (int i = 0; i < node->arg_count; i++)
+        if (!node->args[i]->constant)
+            varying[count++] = &node->args[i]->result;
+    return csv_memo_create(varying, count, batch->capacity, &batch->arena);
+}
+
 static void allocate_arrays(CsvExpr *node, int capacity)
 {
     if (node->run == csv_run_column || node->run == csv_run_relabel)
@@ -346,6 +360,8 @@ static void allocate_arrays(CsvExpr *node, int capacity)
     csv_vector_init(&node->result, node->result.type, capacity);
     for (int i = 0; i < (int) lengthof(node->scratch) && !node->constant; i++)
         node->scratch[i] = csv_rows_make(capacity).ids;
+    if (node->evaluator->may_raise && (node->run == csv_run_general || node->leaves_many))
+        node->memo = create_memo(node);
 }
 
 CsvExpr *csv_expr_compile(CsvEvaluator *evaluator, Expr *expr)

@@ -3,15 +3,7 @@
 
 #include <math.h>
 
-#include "exec/decimal.h"
-#include "exec/operation.h"
-
-CSV_INLINE bool fits(const CsvCall *call, const CsvCell *out)
-{
-    uint64 most = csv_integer_max(call->result_type);
-
-    return (uint64) out->value.integer + most <= 2 * most;
-}
+#include "exec/op_numbers.h"
 
 CSV_OPERATION(add_integers)
 {
@@ -96,53 +88,43 @@ CSV_OPERATION(divide_floats)
     return float_result(call, a.value.real / b.value.real, a.value.real == 0, out);
 }
 
-/* A variant of 1 rounds up. */
-CSV_OPERATION(floor_float)
+/* Its variant is a CsvRounding. Halves go to the even neighbour. */
+CSV_OPERATION(round_float)
 {
-    out->value.real = call->variant ? ceil(a.value.real) : floor(a.value.real);
+    static double (*const roundings[])(double) = {rint, trunc, floor, ceil};
+
+    out->value.real = roundings[call->variant](a.value.real);
     return true;
 }
 
-CSV_INLINE bool add_or_subtract(CsvCell a, CsvCell b, bool subtract, CsvCell *out)
+CSV_OPERATION(float_to_integer)
 {
-    CsvDecimal left = {a.value.integer, a.extra}, right = {b.value.integer, b.extra};
-
-    if ((a.extra | b.extra) < 0 || !csv_decimal_align(&left, &right))
+    if (!(fabs(a.value.real) < 1e18))
         return false;
-    out->extra = left.scale;
-    return subtract ? !__builtin_sub_overflow(left.digits, right.digits, &out->value.integer)
-                    : !__builtin_add_overflow(left.digits, right.digits, &out->value.integer);
+    out->value.integer = llrint(a.value.real);
+    return fits(call, out);
 }
 
-CSV_OPERATION(add_decimals)
+CSV_OPERATION(take_root)
 {
-    return add_or_subtract(a, b, false, out) && fits(call, out);
+    return float_result(call, sqrt(a.value.real), true, out);
 }
 
-CSV_OPERATION(subtract_decimals)
+CSV_OPERATION(take_logarithm)
 {
-    return add_or_subtract(a, b, true, out) && fits(call, out);
+    return float_result(call, call->variant ? log10(a.value.real) : log(a.value.real), true, out);
 }
 
-CSV_OPERATION(multiply_decimals)
+CSV_OPERATION(exponentiate)
 {
-    out->extra = a.extra + b.extra;
-    return (a.extra | b.extra) >= 0 && out->extra <= CSV_MAX_SCALE &&
-           !__builtin_mul_overflow(a.value.integer, b.value.integer, &out->value.integer) &&
-           fits(call, out);
+    return float_result(call, exp(a.value.real), false, out) && isnormal(out->value.real);
 }
 
-/* A variant of 1 has the scale as its second argument. */
-CSV_OPERATION(round_decimal)
+CSV_OPERATION(raise_to_power)
 {
-    CsvDecimal decimal = {a.value.integer, a.extra};
-    int64 scale = call->variant ? b.value.integer : 0;
-
-    if (a.extra == CSV_WIDE || scale < 0 || scale > CSV_MAX_SCALE ||
-        !csv_decimal_rescale(&decimal, (int32) scale))
-        return false;
-    *out = (CsvCell){{.integer = decimal.digits}, decimal.scale};
-    return true;
+    return isnormal(a.value.real) && isfinite(b.value.real) &&
+           float_result(call, pow(a.value.real, b.value.real), false, out) &&
+           isnormal(out->value.real);
 }
 
 CSV_OPERATION(integer_to_float)
@@ -157,39 +139,7 @@ CSV_OPERATION(copy_value)
     return true;
 }
 
-/* Both numbers are exact as doubles, so their quotient is correctly rounded. */
-CSV_OPERATION(decimal_to_float)
-{
-    if (a.extra == CSV_WIDE || a.extra > CSV_DECIMAL_DIGITS || llabs(a.value.integer) >> 53)
-        return false;
-    out->value.real = (double) a.value.integer / (double) csv_powers_of_ten[a.extra];
-    return true;
-}
-
-/* Families of argument types. */
-enum {
-    INTEGERS = 1,
-    FLOATS,
-    DECIMALS
-};
-
-static int family_of(Oid type)
-{
-    if (type == FLOAT4OID || type == FLOAT8OID)
-        return FLOATS;
-    return type == NUMERICOID          ? DECIMALS
-           : csv_type_is_integer(type) ? INTEGERS
-           : OidIsValid(type)          ? -1
-                                       : 0;
-}
-
-static const struct {
-    const char *name;
-    int left, right;
-    CsvOperation operation;
-    int variant;
-    bool total; /* it cannot fail */
-} operations[] = {
+static const CsvNumberOperation operations[] = {
     {"+", INTEGERS, INTEGERS, add_integers},
     {"-", INTEGERS, INTEGERS, subtract_integers},
     {"*", INTEGERS, INTEGERS, multiply_integers},
@@ -209,29 +159,53 @@ static const struct {
     {"/", FLOATS, FLOATS, divide_floats},
     {"-", FLOATS, 0, negate_float, 0, true},
     {"abs", FLOATS, 0, negate_float, 1, true},
-    {"floor", FLOATS, 0, floor_float, 0, true},
-    {"ceil", FLOATS, 0, floor_float, 1, true},
+    {"round", FLOATS, 0, round_float, CSV_ROUND_NEAREST, true},
+    {"trunc", FLOATS, 0, round_float, CSV_ROUND_INWARDS, true},
+    {"floor", FLOATS, 0, round_float, CSV_ROUND_DOWN, true},
+    {"ceil", FLOATS, 0, round_float, CSV_ROUND_UP, true},
+    {"ceiling", FLOATS, 0, round_float, CSV_ROUND_UP, true},
+    {"sqrt", FLOATS, 0, take_root},
+    {"ln", FLOATS, 0, take_logarithm},
+    {"log", FLOATS, 0, take_logarithm, 1},
+    {"log10", FLOATS, 0, take_logarithm, 1},
+    {"exp", FLOATS, 0, exponentiate},
+    {"^", FLOATS, FLOATS, raise_to_power},
+    {"pow", FLOATS, FLOATS, raise_to_power},
+    {"power", FLOATS, FLOATS, raise_to_power},
+    {"int2", FLOATS, 0, float_to_integer},
+    {"int4", FLOATS, 0, float_to_integer},
+    {"int8", FLOATS, 0, float_to_integer},
     {"float8", FLOATS, 0, copy_value, 0, true},
-    {"+", DECIMALS, DECIMALS, add_decimals},
-    {"-", DECIMALS, DECIMALS, subtract_decimals},
-    {"*", DECIMALS, DECIMALS, multiply_decimals},
     {"-", DECIMALS, 0, negate_exact, 0, true},
     {"abs", DECIMALS, 0, negate_exact, 1, true},
-    {"round", DECIMALS, 0, round_decimal},
-    {"round", DECIMALS, INTEGERS, round_decimal, 1},
-    {"float8", DECIMALS, 0, decimal_to_float},
+    {NULL},
 };
 
-void csv_arithmetic_choose(CsvExpr *node, const char *name)
+static int family_of(Oid type)
+{
+    if (type == FLOAT4OID || type == FLOAT8OID)
+        return FLOATS;
+    return type == NUMERICOID          ? DECIMALS
+           : csv_type_is_integer(type) ? INTEGERS
+           : OidIsValid(type)          ? -1
+                                       : 0;
+}
+
+static void choose_among(const CsvNumberOperation *known, CsvExpr *node, const char *name)
 {
     int left = family_of(csv_argument_type(node, 0)), right = family_of(csv_argument_type(node, 1));
 
-    for (size_t i = 0; i < lengthof(operations) && node->arg_count <= 2; i++) {
-        if (operations[i].left == left && operations[i].right == right &&
-            strcmp(operations[i].name, name) == 0) {
-            node->operation = operations[i].operation;
-            node->variant = operations[i].variant;
-            node->infallible |= operations[i].total;
+    for (; known->name && node->arg_count <= 2; known++) {
+        if (known->left == left && known->right == right && strcmp(known->name, name) == 0) {
+            node->operation = known->operation;
+            node->variant = known->variant;
+            node->infallible |= known->total;
         }
     }
+}
+
+void csv_arithmetic_choose(CsvExpr *node, const char *name)
+{
+    choose_among(operations, node, name);
+    choose_among(csv_decimal_operations, node, name);
 }

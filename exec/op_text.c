@@ -19,7 +19,6 @@ CSV_INLINE CsvSpan text_of(CsvCell cell)
 typedef struct Pattern {
     CsvSpan pieces[MAX_PIECES];
     int count;
-    const CsvKernel *kernel;
 } Pattern;
 
 /* False for a pattern with an underscore, a final escape or many pieces. */
@@ -28,7 +27,6 @@ static bool split_pattern(const CsvExpr *node, CsvCell text, Pattern *pattern)
     CsvSpan source = text_of(text), *piece = pattern->pieces;
     char *storage = csv_arena_take(csv_expr_arena(node), source.size);
 
-    pattern->kernel = node->evaluator->cursor->batch.source->reader.kernel;
     *piece = (CsvSpan){storage, 0};
     for (uint32 at = 0; at < source.size; at++) {
         char byte = source.data[at];
@@ -52,8 +50,9 @@ CSV_INLINE bool stands_at(const char *at, CsvSpan piece)
     return piece.size == 0 || (at[0] == piece.data[0] && memcmp(at, piece.data, piece.size) == 0);
 }
 
-CSV_INLINE bool matches(const Pattern *pattern, CsvSpan text)
+CSV_INLINE bool matches(const CsvCall *call, CsvSpan text)
 {
+    const Pattern *pattern = call->state;
     CsvSpan first = pattern->pieces[0], last = pattern->pieces[pattern->count - 1];
     const char *at = text.data + first.size, *end;
 
@@ -65,7 +64,7 @@ CSV_INLINE bool matches(const Pattern *pattern, CsvSpan text)
     if (!stands_at(text.data, first) || !stands_at(end, last))
         return false;
     for (int i = 1; i < pattern->count - 1; i++) {
-        at = pattern->kernel->find((CsvSpan){at, (uint32) (end - at)}, pattern->pieces[i]);
+        at = call->kernel->find((CsvSpan){at, (uint32) (end - at)}, pattern->pieces[i]);
         if (!at)
             return false;
         at += pattern->pieces[i].size;
@@ -76,7 +75,7 @@ CSV_INLINE bool matches(const Pattern *pattern, CsvSpan text)
 /* A variant of 1 is NOT LIKE. */
 CSV_ROW_OPERATION(like)
 {
-    out->value.integer = matches(call->state, text_of(a)) ^ call->variant;
+    out->value.integer = matches(call, text_of(a)) ^ call->variant;
     return true;
 }
 
@@ -106,10 +105,14 @@ CSV_INLINE bool is_ascii(CsvSpan text)
     return !(bits & CSV_BYTES(0x80));
 }
 
+CSV_INLINE uint32 characters_in(CsvSpan text)
+{
+    return GetDatabaseEncoding() == PG_UTF8 ? csv_count_characters(text) : text.size;
+}
+
 CSV_OPERATION(count_characters)
 {
-    out->value.integer =
-        GetDatabaseEncoding() == PG_UTF8 ? (int32) csv_count_characters(text_of(a)) : a.extra;
+    out->value.integer = characters_in(text_of(a));
     return true;
 }
 
@@ -127,6 +130,21 @@ CSV_INLINE bool take_characters(CsvCell text, int64 skipped, int64 count, CsvCel
 CSV_OPERATION(take_left)
 {
     return take_characters(a, 0, b.value.integer, out);
+}
+
+CSV_OPERATION(take_right)
+{
+    return b.value.integer >= 0 &&
+           take_characters(a, Max(a.extra - b.value.integer, 0), b.value.integer, out);
+}
+
+CSV_OPERATION(find_position)
+{
+    const char *found = call->kernel->find(text_of(a), text_of(b));
+
+    if (found)
+        out->value.integer = characters_in((CsvSpan){a.value.text, found - a.value.text}) + 1;
+    return true;
 }
 
 CSV_OPERATION(take_substring)
@@ -155,11 +173,11 @@ CSV_INLINE CsvCell with_case(CsvCell text, bool upper, CsvArena *arena)
     const uint8 first = upper ? 'a' : 'A';
 
     for (int32 i = 0; i < text.extra; i += 8) {
-        uint64 word;
+        uint64 word, low;
 
         memcpy(&word, text.value.text + i, sizeof word);
-        word &= CSV_BYTES(0x7F); /* what lies past the text must not carry into it */
-        word ^= ((word + CSV_BYTES(0x80 - first)) & ~(word + CSV_BYTES(0x80 - first - 26)) &
+        low = word & CSV_BYTES(0x7F); /* so that no byte carries into the next */
+        word ^= ((low + CSV_BYTES(0x80 - first)) & ~(low + CSV_BYTES(0x80 - first - 26)) & ~word &
                  CSV_BYTES(0x80)) >>
                 2;
         memcpy(changed + i, &word, sizeof word);
@@ -174,9 +192,26 @@ CSV_OPERATION(change_case)
     return is_ascii(text_of(a));
 }
 
+/* Of other letters, just K (Kelvin), İ and, in Lithuanian, Ì, Í and Ĩ have an ASCII small form. */
+CSV_INLINE bool may_lower_to_ascii(CsvSpan text)
+{
+    uint64 found = 0;
+
+    if (GetDatabaseEncoding() != PG_UTF8)
+        return !is_ascii(text);
+    for (uint32 at = 0; at < text.size; at += 8) {
+        uint64 word = csv_load_word(text.data + at);
+
+        found |= csv_zero_bytes((word | CSV_BYTES(0x40)) ^ CSV_BYTES(0xC4)) & word;
+        found |= csv_zero_bytes((word | CSV_BYTES(0x01)) ^ CSV_BYTES(0x8D));
+    }
+    return found;
+}
+
 CSV_ROW_OPERATION(like_any_case)
 {
-    return is_ascii(text_of(a)) && like_row(call, with_case(a, false, call->arena), b, c, out);
+    return !may_lower_to_ascii(text_of(a)) &&
+           like_row(call, with_case(a, false, call->arena), b, c, out);
 }
 
 static CsvRows like_any_case(CsvExpr *node, CsvRows rows, uint16 *declined)
@@ -188,6 +223,43 @@ static CsvRows like_any_case(CsvExpr *node, CsvRows rows, uint16 *declined)
         !split_pattern(node, with_case(source, false, csv_expr_arena(node)), &pattern))
         return rows;
     return csv_operation_apply(node, &pattern, rows, declined, like_any_case_row);
+}
+
+/* The longest run of plain characters that every match of a regular expression holds. */
+static CsvSpan required_text(CsvSpan regex)
+{
+    const char *end = regex.data + regex.size;
+    CsvSpan best = {regex.data, 0}, run = best;
+
+    /* Each of these may make any part optional, or change what it means. */
+    if (memchr(regex.data, '|', regex.size) || memmem(regex.data, regex.size, "***", 3))
+        return best;
+    for (const char *at = regex.data; at < end && !strchr("([{\\", *at); at++) {
+        bool plain = !IS_HIGHBIT_SET(*at) && !strchr("^$.*+?)]}", *at) &&
+                     (at + 1 == end || !strchr("*?{(", at[1]));
+
+        run = plain ? (CsvSpan){run.data, run.size + 1} : (CsvSpan){at + 1, 0};
+        best = run.size > best.size ? run : best;
+    }
+    return best;
+}
+
+/* Settles the texts that cannot match. A variant of 1 is the negation. */
+CSV_ROW_OPERATION(sift)
+{
+    out->value.integer = call->variant;
+    return !call->kernel->find(text_of(a), *(const CsvSpan *) call->state);
+}
+
+/* PostgreSQL always gets the first row, so that it reports a bad expression. */
+static CsvRows sift(CsvExpr *node, CsvRows rows, uint16 *declined)
+{
+    CsvSpan required = required_text(csv_vector_text(&node->args[1]->result, 0));
+
+    declined[0] = rows.ids[0];
+    rows = (CsvRows){rows.ids + 1, rows.count - 1};
+    return (CsvRows){declined,
+                     1 + csv_operation_apply(node, &required, rows, declined + 1, sift_row).count};
 }
 
 CSV_OPERATION(concatenate)
@@ -225,12 +297,17 @@ static const struct {
     {"!~~", {BPCHAROID, TEXTOID}, like, 1},
     {"~~*", {TEXTOID, TEXTOID}, like_any_case},
     {"!~~*", {TEXTOID, TEXTOID}, like_any_case, 1},
+    {"~", {TEXTOID, TEXTOID}, sift},
+    {"!~", {TEXTOID, TEXTOID}, sift, 1},
     {"||", {TEXTOID, TEXTOID}, concatenate},
     {"^@", {TEXTOID, TEXTOID}, starts_with, 0, true},
     {"starts_with", {TEXTOID, TEXTOID}, starts_with, 0, true},
     {"length", {TEXTOID}, count_characters, 0, true},
     {"char_length", {TEXTOID}, count_characters, 0, true},
     {"left", {TEXTOID, INT4OID}, take_left, 0, true},
+    {"right", {TEXTOID, INT4OID}, take_right, 0, true},
+    {"strpos", {TEXTOID, TEXTOID}, find_position, 0, true},
+    {"position", {TEXTOID, TEXTOID}, find_position, 0, true},
     {"substr", {TEXTOID, INT4OID, INT4OID}, take_substring},
     {"substring", {TEXTOID, INT4OID, INT4OID}, take_substring},
     {"split_part", {TEXTOID, TEXTOID, INT4OID}, take_part},
@@ -258,6 +335,9 @@ static bool can_run(const CsvExpr *node, CsvOperation operation)
         return false;
     if (operation == trim_blanks)
         return true;
+    /* It leaves some rows to PostgreSQL, which a scan that may not raise would do for all. */
+    if (operation == sift && (!node->evaluator->may_raise || !node->args[1]->constant))
+        return false;
     return csv_collation_is_bytewise(node->collation) &&
            (!is_like(operation) || node->args[1]->constant) &&
            ((operation != change_case && operation != like_any_case) ||
@@ -284,6 +364,8 @@ void csv_text_choose(CsvExpr *node, const char *name)
             continue;
         node->operation = operations[i].operation;
         node->variant = operations[i].variant;
+        node->leaves_many =
+            node->operation == sift || node->operation == like || node->operation == change_case;
         node->infallible |=
             operations[i].total || (is_like(node->operation) && is_sound_pattern(node->args[1]));
     }

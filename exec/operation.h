@@ -37,6 +37,7 @@ typedef struct CsvCall {
     int variant;
     Oid result_type;
     CsvArena *arena;
+    const CsvKernel *kernel;
     const void *state;
 } CsvCall;
 
@@ -46,7 +47,8 @@ typedef bool (*CsvRowOperation)(const CsvCall *call, CsvCell a, CsvCell b, CsvCe
 CSV_INLINE CsvRows csv_operation_apply(const CsvExpr *node, const void *state, CsvRows rows,
                                        uint16 *declined, CsvRowOperation operation)
 {
-    const CsvCall call = {node->variant, node->result.type.oid, csv_expr_arena(node), state};
+    const CsvCall call = {node->variant, node->result.type.oid, csv_expr_arena(node),
+                          node->evaluator->cursor->batch.source->reader.kernel, state};
     const CsvVector a = node->args[0]->result;
     const CsvVector b = node->args[Min(1, node->arg_count - 1)]->result;
     const CsvVector c = node->args[node->arg_count - 1]->result;

@@ -21,22 +21,11 @@
 
 #define DIGITS "0123456789"
 
-/* The days of years 1 to 9999, which have four digits and no era. */
-#define FIRST_DAY (-730119)
-#define LAST_DAY 2921939
-
 static char *put_integer(int64 value, char *out)
 {
     *out = '-';
     out += value < 0;
     return out + pg_ulltoa_n(value < 0 ? -(uint64) value : (uint64) value, out);
-}
-
-CSV_INLINE char *put_pair(uint32 value, char *out)
-{
-    out[0] = (char) ('0' + value / 10);
-    out[1] = (char) ('0' + value % 10);
-    return out + 2;
 }
 
 static char *format_int2(const CsvOutput *output, Datum value, char *out)
@@ -115,14 +104,14 @@ static char *put_date(int64 days, char *out)
 {
     int year, month, day;
 
-    if (days < FIRST_DAY || days > LAST_DAY)
+    if (days < CSV_FIRST_DAY || days > CSV_LAST_DAY)
         return NULL;
     j2date((int) days + POSTGRES_EPOCH_JDATE, &year, &month, &day);
-    out = put_pair(year % 100, put_pair(year / 100, out));
+    out = csv_put_pair(year % 100, csv_put_pair(year / 100, out));
     *out = '-';
-    out = put_pair(month, out + 1);
+    out = csv_put_pair(month, out + 1);
     *out = '-';
-    return put_pair(day, out + 1);
+    return csv_put_pair(day, out + 1);
 }
 
 static char *format_date(const CsvOutput *output, Datum value, char *out)
@@ -130,14 +119,9 @@ static char *format_date(const CsvOutput *output, Datum value, char *out)
     return put_date(DatumGetDateADT(value), out);
 }
 
-static int64 day_of(int64 micros)
-{
-    return micros / CSV_MICROS_PER_DAY - (micros % CSV_MICROS_PER_DAY < 0);
-}
-
 static char *format_timestamp(const CsvOutput *output, Datum value, char *out)
 {
-    int64 days = day_of(DatumGetTimestamp(value)), micros;
+    int64 days = csv_day_of(DatumGetTimestamp(value)), micros;
     uint32 seconds, fraction;
 
     if (!(out = put_date(days, out)))
@@ -147,14 +131,14 @@ static char *format_timestamp(const CsvOutput *output, Datum value, char *out)
     fraction = (uint32) (micros % CSV_MICROS_PER_SECOND);
     out[0] = ' ';
     out[3] = out[6] = ':';
-    (void) put_pair(seconds / SECS_PER_HOUR, out + 1);
-    (void) put_pair(seconds / SECS_PER_MINUTE % MINS_PER_HOUR, out + 4);
-    out = put_pair(seconds % SECS_PER_MINUTE, out + 7);
+    (void) csv_put_pair(seconds / SECS_PER_HOUR, out + 1);
+    (void) csv_put_pair(seconds / SECS_PER_MINUTE % MINS_PER_HOUR, out + 4);
+    out = csv_put_pair(seconds % SECS_PER_MINUTE, out + 7);
     if (fraction == 0)
         return out;
     *out = '.';
-    out = put_pair(fraction % 100,
-                   put_pair(fraction / 100 % 100, put_pair(fraction / 10000, out + 1)));
+    out = csv_put_pair(fraction % 100,
+                       csv_put_pair(fraction / 100 % 100, csv_put_pair(fraction / 10000, out + 1)));
     while (out[-1] == '0')
         out--;
     return out;
@@ -162,10 +146,10 @@ static char *format_timestamp(const CsvOutput *output, Datum value, char *out)
 
 static char *format_timestamptz(const CsvOutput *output, Datum value, char *out)
 {
-    int64 days = day_of(DatumGetTimestampTz(value)), offset = 0;
+    int64 days = csv_day_of(DatumGetTimestampTz(value)), offset = 0;
     uint32 minutes;
 
-    if (days < FIRST_DAY || days > LAST_DAY ||
+    if (days < CSV_FIRST_DAY || days > CSV_LAST_DAY ||
         (output->zone && !csv_zone_offset(output->zone, (int32) days, &offset)) ||
         offset % USECS_PER_MINUTE != 0 ||
         !(out = format_timestamp(output, TimestampGetDatum(DatumGetTimestampTz(value) + offset),
@@ -173,11 +157,11 @@ static char *format_timestamptz(const CsvOutput *output, Datum value, char *out)
         return NULL;
     minutes = (uint32) ((offset < 0 ? -offset : offset) / USECS_PER_MINUTE);
     *out = offset < 0 ? '-' : '+';
-    out = put_pair(minutes / MINS_PER_HOUR, out + 1);
+    out = csv_put_pair(minutes / MINS_PER_HOUR, out + 1);
     if (minutes % MINS_PER_HOUR == 0)
         return out;
     *out = ':';
-    return put_pair(minutes % MINS_PER_HOUR, out + 1);
+    return csv_put_pair(minutes % MINS_PER_HOUR, out + 1);
 }
 
 static char *format_uuid(const CsvOutput *output, Datum value, char *out)

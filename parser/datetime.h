@@ -10,6 +10,10 @@
 #define CSV_MICROS_PER_SECOND INT64_C(1000000)
 #define CSV_MICROS_PER_DAY (86400 * CSV_MICROS_PER_SECOND)
 
+/* Those of the years 1 to 9999, which have four digits and no era. */
+#define CSV_FIRST_DAY (-730119)
+#define CSV_LAST_DAY 2921939
+
 typedef enum CsvDateOrder {
     CSV_DATE_ORDER_NONE,
     CSV_DATE_ORDER_DMY,
@@ -43,6 +47,20 @@ CSV_INLINE bool csv_date_make(uint32_t year, uint32_t month, uint32_t day, int64
         (int64_t) (past * 365 + past / 4 - centuries + centuries / 4 + before[month - 1] + day) -
         730120;
     return true;
+}
+
+/* The day of a timestamp. */
+CSV_INLINE int64_t csv_day_of(int64_t micros)
+{
+    return micros / CSV_MICROS_PER_DAY - (micros % CSV_MICROS_PER_DAY < 0);
+}
+
+/* Writes a number below 100 as two digits, and returns their end. */
+CSV_INLINE char *csv_put_pair(uint32_t value, char *out)
+{
+    out[0] = (char) ('0' + value / 10);
+    out[1] = (char) ('0' + value % 10);
+    return out + 2;
 }
 
 /* The ten bytes YYYY-MM-DD. */

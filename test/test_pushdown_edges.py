@@ -1,5 +1,6 @@
 """Unusual plans and values answer as they do for a heap table."""
 
+import random
 import threading
 import time
 
@@ -140,12 +141,21 @@ DECIMALS = [
 TEXTS = ["", " ", "a", "a ", " a\t", "\ta b ", "aXa", "a%_\\", "a,b,,c", "É,é", "abcdefghé", "I"]
 ARITHMETIC = ["x + y", "x - y", "x * y", "x / y", "-x", "abs(x)", "x < y", "x = y", "x::float8"]
 EXACT = [*ARITHMETIC, "x % y", "x::int2", "x::int4", "x::int8", "x::numeric", "round(x, 1)"]
+ROUNDED = ["round(x)", "trunc(x)", "floor(x)", "ceil(x)", "x::int2", "x::int4", "x::int8"]
+ANALYTIC = ["sqrt(x)", "ln(x)", "log(x)", "exp(x)", "x ^ y"]
+SCALED = ["round(x, 30)", "round(x, -1)", "trunc(x, 1)", "x::numeric(3,1)", "x::numeric(30,20)"]
+SCALED += ["round(x / y, 2)", "floor(x / y)", "x::numeric(2)"]
+REGEXES = ["a", "^a.*a$", "ab?", "ab*c", "a{{0}}X", "aX|é", "(?i)ax", "***=a%", "a(", "b+,", "[x]a"]
+REGEXES += ["aY(?#c)*X"]
 PATTERNS = ["", "%", "%%", "a%%a", "%a%a%", "a%a", "%é", "a\\%%", "%\\\\", "_%", "% ", "%,%,%,%"]
 STRINGS = [
     *(f"x LIKE '{pattern}'" for pattern in PATTERNS),
     *(f"left(x, {n})" for n in (-1, 0, 8, 9)),
     *(f"substr(x, {a}, {b})" for a in (-1, 1, 3, 2**31 - 1) for b in (-1, 0, 2, 2**31 - 1)),
     *(f"split_part(x, '{by}', {n})" for by in (",", "", "é") for n in (-1, 0, 1, 3, 9)),
+    *(f"x {operator} '{regex}'" for operator in ("~", "!~") for regex in REGEXES),
+    *(f"right(x, {n})" for n in (-1, 0, 1, 99)),
+    *("strpos(x, y)", "position('é' IN x)", "reverse(x)", "replace(x, y, 'q')", "x ILIKE '%i%'"),
     *("x ILIKE '%A%'", "x NOT ILIKE 'a%b'", "x || y", "greatest(x, y)", "least(x, y, NULL)"),
     *("x = y", "x < y", "x ^@ y", "length(x)", "lower(x)", "upper(x)", "btrim(x)", "x::text"),
 ]
@@ -154,9 +164,9 @@ OPERATIONS = {
     "int2": ("int2", INTEGERS, EXACT),
     "int4": ("int4", [*INTEGERS, 2**31 - 1, -(2**31)], EXACT),
     "int8": ("int8", [*INTEGERS, 2**53 + 1, 2**63 - 1, -(2**63)], EXACT),
-    "float4": ("float4", FLOATS, [*ARITHMETIC, "floor(x)", "ceil(x)", "x * y::float8"]),
-    "float8": ("float8", [*FLOATS, 1e308, 5e-324], [*ARITHMETIC, "floor(x)", "ceil(x)"]),
-    "numeric": ("numeric", DECIMALS, [*EXACT, "round(x)", "round(x, 30)", "round(x, -1)"]),
+    "float4": ("float4", FLOATS, [*ARITHMETIC, *ROUNDED, "x * y::float8"]),
+    "float8": ("float8", [*FLOATS, 1e308, 5e-324, 32767.5], [*ARITHMETIC, *ROUNDED, *ANALYTIC]),
+    "numeric": ("numeric", DECIMALS, [*EXACT, *ROUNDED[:4], *SCALED]),
     "text": ("text", TEXTS, STRINGS),
     "char": ("char(10)", TEXTS, STRINGS),
     "varchar": ("varchar(10)", TEXTS, STRINGS),
@@ -164,7 +174,8 @@ OPERATIONS = {
 
 ZONES = """Europe/Dublin Europe/Amsterdam America/Sao_Paulo America/Havana Pacific/Apia Asia/Manila
     Australia/Lord_Howe Africa/Casablanca Africa/Monrovia EST5EDT WET XXX-13:30YYY,M3.2.0,M11.1.0"""
-UNITS = "second minute hour day week month quarter year dow isodow"
+UNITS = "second minute hour day week month quarter year doy dow isodow epoch"
+TEMPLATES = ["YYYY-MM", "DD.MM.YYYY HH24:MI:SS", "YYYYMMDD", "DDD", "SSSS", "MMM", "Mon YY", ""]
 
 
 def outcome(db, query):
@@ -209,6 +220,44 @@ def test_operations(db, kind, values, expressions):
     compare_operations(db, kind, values, expressions)
 
 
+def test_quotients_have_postgresql_s_digits(db):
+    r = random.Random(1)
+
+    def number():
+        digits = r.choice([1, 9999, 10_000, r.randrange(1, 10 ** r.randint(1, 18))])
+        return f"{r.choice('+-')}{digits}e-{r.choice([0, 2, r.randrange(24)])}"
+
+    content = csv_text((i, number(), number()) for i in range(20_000))
+    columns = "id int, x numeric, y numeric"
+    heap, t = db.heap(columns, content), db.table(columns, content)
+    for query in (
+        "SELECT DISTINCT id, x / y, round(x / y, 3), ceil(x / y) FROM {}",
+        "SELECT sum(x / y), avg(x / 7) FROM {} GROUP BY id % 100",
+    ):
+        assert outcome(db, query.format(t)) == outcome(db, query.format(heap))
+
+
+def test_letters_that_become_ascii_in_lower_case(db):
+    collations = db.column("""SELECT oid::regcollation::text FROM pg_collation
+        WHERE collname IN ('C', 'C.utf8', 'und-x-icu', 'lt-x-icu')""")
+    content = "\u212a\nİ\nÌ\nÍ\nĨ\néK\nÉi\né\n"
+    heap, t = db.heap("v text", content), db.table("v text", content)
+    for collation in collations:
+        query = f"SELECT v FROM {{}} WHERE v COLLATE {collation} ILIKE '%k%' OR "
+        query += f"v COLLATE {collation} ILIKE '%i%' GROUP BY v"
+        assert outcome(db, query.format(t)) == outcome(db, query.format(heap))
+
+
+@pytest.mark.parametrize("values", [7, 100_000])
+def test_results_that_are_remembered_stay_right(db, values):
+    content = csv_text((i % values if i % 11 else None, "ab"[i % 2]) for i in range(100_000))
+    heap, t = db.heap("n int, v text", content), db.table("n int, v text", content)
+    query = """SELECT (SELECT sum(hashtext(concat(n, v, k)))
+                         + count(substring(to_hex(n) FROM 'a.')) FROM {})
+               FROM generate_series(1, 2) k"""
+    assert outcome(db, query.format(t)) == outcome(db, query.format(heap))
+
+
 @pytest.mark.parametrize("encoding", ["LATIN1", "EUC_JP"])
 def test_text_operations_in_other_encodings(new_database, encoding):
     compare_operations(new_database(encoding), *OPERATIONS["text"])
@@ -248,9 +297,15 @@ def test_calendar(db, zone):
     heap, t = db.heap(columns, content), db.table(columns, content)
     db.set(TimeZone=zone)
     forms = ["{}::date", "{}::timestamp", "{}::timestamptz", "c < {}", "{}::date + 40"]
-    forms += [f"date_trunc('{unit}', {{}})" for unit in UNITS.split()[:-2]]
+    forms += [f"date_trunc('{unit}', {{}})" for unit in UNITS.split()[:-4]]
     forms += [f"date_part('{unit}', {{}})" for unit in UNITS.split()]
     forms += [f"extract({unit} FROM {{}})" for unit in UNITS.split()[3:]]
+    forms += [f"to_char({{}}, '{template}')" for template in TEMPLATES]
+    forms += [f"{{}} {by}::interval" for by in ("+ '90 min'", "- '2 days 1 sec'", "+ '1 mon'")]
+    forms += [f"extract({unit} FROM {{}}::timestamptz)" for unit in UNITS.split()[:3]]
+    for kind in ("timestamp", "timestamptz"):
+        span = f"CASE WHEN isfinite(c) THEN {{}}::{kind} - '1999-01-01 1:02:03.4' END"
+        forms += [span, f"extract(epoch FROM {span})", f"date_part('epoch', {span})"]
     for column in "abc":
         keys = ", ".join(form.format(column) for form in forms)
         query = f"SELECT DISTINCT id, {keys} FROM {{}} ORDER BY id"
