@@ -2,50 +2,80 @@
 #ifndef CSV_EXEC_ACCUMULATOR_H
 #define CSV_EXEC_ACCUMULATOR_H
 
+#include "fmgr.h"
 #include "nodes/primnodes.h"
 
 #include "exec/order.h"
+#include "exec/spill.h"
 
-typedef enum CsvStateKind {
-    CSV_STATE_COUNT,
-    CSV_STATE_EXACT_SUM, /* of integers or decimals, with their count */
-    CSV_STATE_FLOAT_SUM,
-    CSV_STATE_MOMENTS, /* count, sum and squared deviations, as PostgreSQL keeps them for floats */
-    CSV_STATE_LEAST,
-    CSV_STATE_GREATEST
-} CsvStateKind;
+#define CSV_MAX_AGGREGATED 2
+
+typedef struct CsvStateKind CsvStateKind;
 
 typedef struct CsvAccumulator {
-    CsvStateKind kind;
-    CsvOrdering ordering; /* its type is the argument's */
+    const CsvStateKind *kind;
+    CsvOrdering ordering; /* its type is the first argument's */
+    CsvType pointed_at;   /* the type of what the states point at */
     size_t offset;        /* within a group's state */
     MemoryContext memory; /* for what the states point at */
+    CsvSpill **overflow;  /* for a kind that overflows; it is open while there are groups */
 } CsvAccumulator;
-
-/* The state that an aggregate needs. False if it has to stay with PostgreSQL. */
-bool csv_accumulator_kind(const Aggref *aggregate, CsvStateKind *kind);
-
-size_t csv_accumulator_size(CsvStateKind kind);
-
-/* Adds rows that are not NULL, each to its group. `vector` is NULL for count(*). */
-void csv_accumulator_add(const CsvAccumulator *accumulator, const CsvVector *vector, CsvRows rows,
-                         char *const *groups);
-
-void csv_accumulator_merge(const CsvAccumulator *accumulator, char *group, const char *other);
-
-/* The one value that a group's state points at, or NULL. */
-CsvCell *csv_accumulator_reference(const CsvAccumulator *accumulator, char *group);
 
 /* How an aggregate's value comes from its state. */
 typedef struct CsvFinisher {
     const CsvAccumulator *accumulator;
-    Oid result_type;
-    Oid final_function;
+    const Aggref *aggregate;
+    const char *name;
+    FmgrInfo final_function;
 } CsvFinisher;
 
+struct CsvStateKind {
+    size_t size;
+
+    /* Adds rows in which no argument is NULL, each to its group. */
+    void (*add)(const CsvAccumulator *accumulator, const CsvVector *arguments, CsvRows rows,
+                char *const *groups);
+    void (*merge)(const CsvAccumulator *accumulator, void *state, const void *other);
+
+    /* Allocates in the arena and in the current context. */
+    NullableDatum (*finish)(CsvFinisher *finisher, const void *state, CsvArena *arena);
+
+    /* Each of the `references` values that a state may point at, or NULL where it does not. */
+    CsvCell *(*reference)(const CsvAccumulator *accumulator, void *state, int which);
+    int references;
+    Oid pointed_at; /* if that is not the argument's type */
+    bool overflows;
+};
+
+extern const CsvStateKind csv_state_count;
+extern const CsvStateKind csv_state_least;
+extern const CsvStateKind csv_state_greatest;
+
+/* Of integers or decimals: */
+extern const CsvStateKind csv_state_exact_sum;
+extern const CsvStateKind csv_state_exact_squares;
+
+/* Of floats, as PostgreSQL keeps them: */
+extern const CsvStateKind csv_state_float_sum;
+extern const CsvStateKind csv_state_moments;
+extern const CsvStateKind csv_state_regression;
+
+/* Every value, for percentiles. */
+extern const CsvStateKind csv_state_values;
+bool csv_percentile_is_supported(const Aggref *aggregate);
+
+/* The state that an aggregate needs, or NULL if it has to stay with PostgreSQL. */
+const CsvStateKind *csv_state_kind_of(const Aggref *aggregate);
+
+CsvAccumulator csv_accumulator(const Aggref *aggregate);
 CsvFinisher csv_finisher(const Aggref *aggregate, const CsvAccumulator *accumulator);
 
-/* Allocates in the arena and in the current context. */
-NullableDatum csv_finisher_value(const CsvFinisher *finisher, char *group, CsvArena *arena);
+/* One of the arguments that vary by row, or NULL past the last. */
+static inline Expr *csv_aggregated(const Aggref *aggregate, int which)
+{
+    return which < list_length(aggregate->args)
+               ? list_nth_node(TargetEntry, aggregate->args, which)->expr
+               : NULL;
+}
 
 #endif

@@ -28,7 +28,7 @@ typedef struct SharedGroups {
     CsvRun runs[FLEXIBLE_ARRAY_MEMBER];
 } SharedGroups;
 
-/* A SharedGroups for each table of groups follows it. */
+/* A SharedGroups for each table of groups follows it, and one for any overflow. */
 struct CsvSharedAggregation {
     SharedFileSet file_set;
     dsm_handle segment;
@@ -39,7 +39,8 @@ struct CsvSharedAggregation {
 /* Aggregates with the same state, such as sum(x) and avg(x), share one. */
 typedef struct Input {
     CsvAccumulator accumulator;
-    CsvExpr *argument; /* NULL for count(*) */
+    CsvExpr *arguments[CSV_MAX_AGGREGATED];
+    int argument_count;
     CsvExpr *filter;
     CsvGroups *distinct; /* of the keys and the argument; its groups are added at the end */
 } Input;
@@ -55,6 +56,8 @@ struct CsvAggregation {
     int finisher_count;
     CsvGroups *groups;
     List *all_groups;
+    bool overflows;
+    CsvSpill *overflow;
     uint16 *scratch;
 
     CsvSharedAggregation *shared;
@@ -76,20 +79,13 @@ bool csv_group_key_is_supported(Node *key, const SortGroupClause *clause)
            clause->eqop == lookup_type_cache(type, TYPECACHE_EQ_OPR)->eq_opr;
 }
 
-static Expr *argument_of(const Aggref *aggregate)
-{
-    return aggregate->args ? linitial_node(TargetEntry, aggregate->args)->expr : NULL;
-}
-
 bool csv_aggregate_is_supported(const Aggref *aggregate)
 {
-    Node *argument = (Node *) argument_of(aggregate);
-    CsvStateKind kind;
-
-    return csv_accumulator_kind(aggregate, &kind) && csv_expr_is_supported(argument) &&
+    return csv_state_kind_of(aggregate) && csv_expr_is_supported((Node *) aggregate->args) &&
            csv_expr_is_supported((Node *) aggregate->aggfilter) &&
            (aggregate->aggdistinct == NIL ||
-            csv_group_key_is_supported(argument, linitial(aggregate->aggdistinct)));
+            csv_group_key_is_supported((Node *) csv_aggregated(aggregate, 0),
+                                       linitial(aggregate->aggdistinct)));
 }
 
 static CsvKeySpec key_spec(const CsvExpr *key, const SortGroupClause *clause)
@@ -100,21 +96,21 @@ static CsvKeySpec key_spec(const CsvExpr *key, const SortGroupClause *clause)
 static Input *find_input(CsvAggregation *aggregation, CsvEvaluator *evaluator,
                          const Aggref *aggregate)
 {
-    Expr *argument = argument_of(aggregate);
-    Input *input = palloc0(sizeof *input);
+    Input *input = palloc(sizeof *input);
     ListCell *cell;
 
-    (void) csv_accumulator_kind(aggregate, &input->accumulator.kind);
-    input->argument = argument ? csv_expr_compile(evaluator, argument) : NULL;
+    *input = (Input){csv_accumulator(aggregate), .argument_count = list_length(aggregate->args)};
+    for (int i = 0; i < input->argument_count; i++)
+        input->arguments[i] = csv_expr_compile(evaluator, csv_aggregated(aggregate, i));
     input->filter = aggregate->aggfilter ? csv_expr_compile(evaluator, aggregate->aggfilter) : NULL;
-    input->accumulator.ordering = csv_ordering(
-        argument ? input->argument->result.type : csv_type_of(INT8OID), aggregate->inputcollid);
+    input->accumulator.overflow = &aggregation->overflow;
+    aggregation->overflows |= input->accumulator.kind->overflows;
     foreach (cell, aggregation->inputs) {
         Input *known = lfirst(cell);
 
         if (known->accumulator.kind == input->accumulator.kind &&
-            known->argument == input->argument && known->filter == input->filter &&
-            !known->distinct && aggregate->aggdistinct == NIL)
+            memcmp(known->arguments, input->arguments, sizeof input->arguments) == 0 &&
+            known->filter == input->filter && !known->distinct && aggregate->aggdistinct == NIL)
             return known;
     }
     aggregation->inputs = lappend(aggregation->inputs, input);
@@ -167,7 +163,7 @@ CsvAggregation *csv_aggregation_create(CsvEvaluator *evaluator, const CsvFilter 
 
         check_may_run(aggregate);
         if (aggregate->aggdistinct != NIL) {
-            specs[count] = key_spec(input->argument, linitial(aggregate->aggdistinct));
+            specs[count] = key_spec(input->arguments[0], linitial(aggregate->aggdistinct));
             input->distinct = csv_groups_create(specs, count + 1, NIL, budget, capacity);
             aggregation->all_groups = lappend(aggregation->all_groups, input->distinct);
         }
@@ -193,32 +189,35 @@ static void prepare_columns(const CsvAggregation *aggregation)
 
         if (input->filter)
             csv_expr_prepare(input->filter);
-        if (input->argument)
-            csv_expr_prepare(input->argument);
+        for (int i = 0; i < input->argument_count; i++)
+            csv_expr_prepare(input->arguments[i]);
     }
 }
 
 static void add_input(CsvAggregation *aggregation, const Input *input, CsvRows rows)
 {
-    const CsvVector *argument = input->argument ? &input->argument->result : NULL;
+    CsvVector arguments[CSV_MAX_AGGREGATED];
     const CsvAccumulator *accumulator = &input->accumulator;
 
     if (input->filter) {
         (void) csv_expr_evaluate(input->filter, rows);
         rows = csv_rows_true(&input->filter->result, rows, aggregation->scratch);
     }
-    if (argument) {
-        (void) csv_expr_evaluate(input->argument, rows);
-        rows = csv_rows_not_null(argument, rows, aggregation->scratch);
+    for (int i = 0; i < input->argument_count; i++) {
+        (void) csv_expr_evaluate(input->arguments[i], rows);
+        arguments[i] = input->arguments[i]->result;
     }
-    aggregation->key_vectors[aggregation->key_count] = argument;
+    for (int i = 0; i < input->argument_count; i++)
+        rows = csv_rows_not_null(&arguments[i], rows, aggregation->scratch);
+    aggregation->key_vectors[aggregation->key_count] =
+        input->distinct ? &input->arguments[0]->result : NULL;
     if (input->distinct)
         csv_groups_find(input->distinct, aggregation->key_vectors, rows);
-    else if (aggregation->key_count == 0 && accumulator->kind == CSV_STATE_COUNT)
+    else if (aggregation->key_count == 0 && accumulator->kind == &csv_state_count)
         *(int64 *) (csv_keys_state(aggregation->groups->table, 0) + accumulator->offset) +=
             rows.count;
     else
-        csv_accumulator_add(accumulator, argument, rows, aggregation->groups->states);
+        accumulator->kind->add(accumulator, arguments, rows, aggregation->groups->states);
 }
 
 static void add_batch(CsvAggregation *aggregation)
@@ -266,8 +265,9 @@ static void add_distinct_values(CsvAggregation *aggregation)
             MemoryContext caller = MemoryContextSwitchTo(groups->scratch.memory);
 
             csv_groups_find(groups, input->distinct->keys, rows);
-            csv_accumulator_add(&input->accumulator, input->distinct->keys[aggregation->key_count],
-                                rows, groups->states);
+            input->accumulator.kind->add(&input->accumulator,
+                                         input->distinct->keys[aggregation->key_count], rows,
+                                         groups->states);
             MemoryContextSwitchTo(caller);
         }
     }
@@ -285,6 +285,28 @@ static SharedGroups *shared_groups(CsvSharedAggregation *shared, int table)
                              table * shared_groups_size(shared->participants));
 }
 
+static int count_shared_groups(const CsvAggregation *aggregation)
+{
+    return list_length(aggregation->all_groups) + aggregation->overflows;
+}
+
+static CsvSpill *attach_spill(CsvSharedAggregation *shared, int table)
+{
+    return csv_spill_attach(shared_groups(shared, table)->runs, shared->participants,
+                            ParallelWorkerNumber + 1, &shared->file_set, table);
+}
+
+static void consume_alone(CsvAggregation *aggregation)
+{
+    MemoryContext caller = MemoryContextSwitchTo(aggregation->groups->memory);
+
+    if (aggregation->overflows)
+        aggregation->overflow = csv_spill_create();
+    MemoryContextSwitchTo(caller);
+    scan_rows(aggregation);
+    add_distinct_values(aggregation);
+}
+
 /* A participant that starts late joins whichever phase the others are in. */
 static void consume_together(CsvAggregation *aggregation)
 {
@@ -293,10 +315,10 @@ static void consume_together(CsvAggregation *aggregation)
     int phase = BarrierAttach(&shared->barrier);
 
     for (int i = 0; i < list_length(aggregation->all_groups); i++)
-        csv_groups_share(list_nth(aggregation->all_groups, i),
-                         csv_spill_attach(shared_groups(shared, i)->runs, shared->participants,
-                                          ParallelWorkerNumber + 1, &shared->file_set, i),
+        csv_groups_share(list_nth(aggregation->all_groups, i), attach_spill(shared, i),
                          &shared_groups(shared, i)->next_partition);
+    if (aggregation->overflows)
+        aggregation->overflow = attach_spill(shared, list_length(aggregation->all_groups));
     MemoryContextSwitchTo(caller);
     if (phase == PHASE_SCAN) {
         scan_rows(aggregation);
@@ -314,9 +336,13 @@ static NullableDatum output_value(CsvAggregation *aggregation, int column, size_
     const CsvGroups *groups = aggregation->groups;
     const CsvVector *key;
 
-    if (column >= aggregation->key_count)
-        return csv_finisher_value(&aggregation->finishers[column - aggregation->key_count],
-                                  groups->states[row], &aggregation->output);
+    if (column >= aggregation->key_count) {
+        CsvFinisher *finisher = &aggregation->finishers[column - aggregation->key_count];
+        const CsvAccumulator *accumulator = finisher->accumulator;
+
+        return accumulator->kind->finish(finisher, groups->states[row] + accumulator->offset,
+                                         &aggregation->output);
+    }
     key = groups->keys[column];
     if (key->nulls[row])
         return (NullableDatum){0, true};
@@ -370,12 +396,8 @@ bool csv_aggregation_next(CsvAggregation *aggregation, TupleTableSlot *slot)
 {
     int column = 0, row;
 
-    if (!aggregation->consumed && aggregation->shared) {
-        consume_together(aggregation);
-    } else if (!aggregation->consumed) {
-        scan_rows(aggregation);
-        add_distinct_values(aggregation);
-    }
+    if (!aggregation->consumed)
+        (aggregation->shared ? consume_together : consume_alone)(aggregation);
     aggregation->consumed = true;
     while (aggregation->next_ready == aggregation->ready.count)
         if (!next_groups(aggregation))
@@ -399,6 +421,9 @@ void csv_aggregation_reset(CsvAggregation *aggregation, bool leave)
 
     foreach (cell, aggregation->all_groups)
         csv_groups_reset(lfirst(cell));
+    if (aggregation->overflow)
+        csv_spill_close(aggregation->overflow);
+    aggregation->overflow = NULL;
     if (aggregation->lookup)
         csv_lookup_reset(aggregation->lookup);
     aggregation->consumed = false;
@@ -419,13 +444,13 @@ int64 csv_aggregation_flushes(const CsvAggregation *aggregation)
 size_t csv_aggregation_shared_size(const CsvAggregation *aggregation, int participants)
 {
     return MAXALIGN(sizeof(CsvSharedAggregation)) +
-           list_length(aggregation->all_groups) * shared_groups_size(participants);
+           count_shared_groups(aggregation) * shared_groups_size(participants);
 }
 
 static void clear_shared(const CsvAggregation *aggregation, CsvSharedAggregation *shared)
 {
     BarrierInit(&shared->barrier, 0);
-    for (int i = 0; i < list_length(aggregation->all_groups); i++) {
+    for (int i = 0; i < count_shared_groups(aggregation); i++) {
         pg_atomic_init_u32(&shared_groups(shared, i)->next_partition, 0);
         for (int participant = 0; participant < shared->participants; participant++)
             csv_run_init(&shared_groups(shared, i)->runs[participant]);

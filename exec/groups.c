@@ -34,7 +34,7 @@ CsvGroups *csv_groups_create(const CsvKeySpec *keys, int key_count, List *accumu
 
         accumulator->offset = state_size;
         accumulator->memory = groups->state_memory;
-        state_size += csv_accumulator_size(accumulator->kind);
+        state_size += accumulator->kind->size;
     }
     csv_arena_init(&groups->scratch);
     groups->table =
@@ -120,12 +120,14 @@ CSV_INLINE void move_references(const CsvGroups *groups, CsvCell *cells, char *s
             move_reference(&table->keys[i].spec.type, &cells[i], out, in);
     foreach (cell, groups->accumulators) {
         const CsvAccumulator *accumulator = lfirst(cell);
-        CsvCell *reference = accumulator->ordering.type.by_value
-                                 ? NULL
-                                 : csv_accumulator_reference(accumulator, state);
 
-        if (reference)
-            move_reference(&accumulator->ordering.type, reference, out, in);
+        for (int i = 0; i < accumulator->kind->references; i++) {
+            CsvCell *reference =
+                accumulator->kind->reference(accumulator, state + accumulator->offset, i);
+
+            if (reference)
+                move_reference(&accumulator->pointed_at, reference, out, in);
+        }
     }
 }
 
@@ -229,9 +231,13 @@ static void merge_records(CsvGroups *groups, int count)
     csv_rows_set_all(&groups->rows, count);
     csv_groups_find(groups, groups->keys, groups->rows);
     caller = MemoryContextSwitchTo(groups->scratch.memory);
-    foreach (cell, groups->accumulators)
+    foreach (cell, groups->accumulators) {
+        const CsvAccumulator *accumulator = lfirst(cell);
+
         for (int row = 0; row < count; row++)
-            csv_accumulator_merge(lfirst(cell), groups->states[row], groups->records[row]);
+            accumulator->kind->merge(accumulator, groups->states[row] + accumulator->offset,
+                                     groups->records[row] + accumulator->offset);
+    }
     MemoryContextSwitchTo(caller);
 }
 

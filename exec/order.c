@@ -20,19 +20,13 @@ bool csv_collation_is_bytewise(Oid collation)
     return OidIsValid(collation) && get_collation_isdeterministic(collation);
 }
 
-static Datum as_numeric(CsvCell cell, int64 *buffer)
-{
-    return cell.extra == CSV_WIDE
-               ? cell.value.datum
-               : csv_decimal_to_numeric(cell.value.integer, cell.extra, (char *) buffer);
-}
-
 int csv_order_numerics(CsvCell a, CsvCell b)
 {
     int64 left[CSV_NUMERIC_SIZE / 8], right[CSV_NUMERIC_SIZE / 8];
 
     return csv_order_integers(
-        DatumGetInt32(DirectFunctionCall2(numeric_cmp, as_numeric(a, left), as_numeric(b, right))),
+        DatumGetInt32(DirectFunctionCall2(numeric_cmp, csv_cell_as_numeric(a, left),
+                                          csv_cell_as_numeric(b, right))),
         0);
 }
 

@@ -35,6 +35,14 @@ CSV_INLINE int csv_order_floats(double a, double b)
     return (a > b) - (a < b);
 }
 
+/* A decimal's numeric, which may be built in `buffer`, of CSV_NUMERIC_SIZE bytes. */
+static inline Datum csv_cell_as_numeric(CsvCell cell, int64 *buffer)
+{
+    return cell.extra == CSV_WIDE
+               ? cell.value.datum
+               : csv_decimal_to_numeric(cell.value.integer, cell.extra, (char *) buffer);
+}
+
 int csv_order_numerics(CsvCell a, CsvCell b);
 
 CSV_INLINE int csv_order_decimals(CsvCell a, CsvCell b)

@@ -81,23 +81,29 @@ static void write_file(File file, const StringInfo segment, int64 offset)
     }
 }
 
-void csv_spill_write(CsvSpill *spill, int partition, StringInfo segment)
+CsvSegment csv_spill_append(CsvSpill *spill, StringInfo segment, CsvSegment earlier)
 {
     CsvRun *run = &spill->runs[spill->own];
-    CsvSegment *last = &run->last[partition];
+    CsvSegment written = {run->held_size, segment->len, spill->own};
 
-    if (segment->len == sizeof(CsvSegment))
-        return;
-    memcpy(segment->data, last, sizeof *last);
+    memcpy(segment->data, &earlier, sizeof earlier);
     if (run->held_size + segment->len <= CSV_SPILL_HELD) {
         memcpy(run->held + run->held_size, segment->data, segment->len);
-        *last = (CsvSegment){run->held_size, segment->len, spill->own};
         run->held_size += segment->len;
     } else {
         write_file(file_of(spill, spill->own), segment, run->file_size);
-        *last = (CsvSegment){CSV_SPILL_HELD + run->file_size, segment->len, spill->own};
+        written.offset = CSV_SPILL_HELD + run->file_size;
         run->file_size += segment->len;
     }
+    return written;
+}
+
+void csv_spill_write(CsvSpill *spill, int partition, StringInfo segment)
+{
+    CsvSegment *last = &spill->runs[spill->own].last[partition];
+
+    if (segment->len > (int) sizeof(CsvSegment))
+        *last = csv_spill_append(spill, segment, *last);
     csv_segment_begin(segment);
 }
 

@@ -54,10 +54,19 @@ void csv_segment_begin(StringInfo segment);
 /* Files the segment, if it has any bytes, and begins another. */
 void csv_spill_write(CsvSpill *spill, int partition, StringInfo segment);
 
+/* Writes a segment that is in no partition, for the caller to keep track of. */
+CsvSegment csv_spill_append(CsvSpill *spill, StringInfo segment, CsvSegment earlier);
+
 /* A partition's CsvSegments, each participant's in the order written. */
 List *csv_spill_segments(CsvSpill *spill, int partition);
 
 /* The bytes are aligned and padded, may be changed, and last until the next read. */
 CsvSpan csv_spill_read(CsvSpill *spill, const CsvSegment *segment);
+
+/* The segment that came before the one whose bytes these are. */
+static inline CsvSegment csv_segment_earlier(CsvSpan bytes)
+{
+    return ((const CsvSegment *) bytes.data)[-1];
+}
 
 #endif
