@@ -1,40 +1,16 @@
 #include "postgres.h"
 
-#include "access/parallel.h"
 #include "catalog/pg_proc.h"
 #include "executor/executor.h"
 #include "executor/nodeHash.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
-#include "storage/barrier.h"
 #include "utils/acl.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
-#include "utils/wait_event.h"
 
-#include "exec/aggregate.h"
-#include "exec/groups.h"
+#include "exec/aggregate_state.h"
 #include "table/compat.h"
-
-/* No participant returns a row before the last, so none can be stalled while others wait for it. */
-enum {
-    PHASE_SCAN,
-    PHASE_DISTINCT,
-    PHASE_EMIT
-};
-
-typedef struct SharedGroups {
-    pg_atomic_uint32 next_partition;
-    CsvRun runs[FLEXIBLE_ARRAY_MEMBER];
-} SharedGroups;
-
-/* A SharedGroups for each table of groups follows it, and one for any overflow. */
-struct CsvSharedAggregation {
-    SharedFileSet file_set;
-    dsm_handle segment;
-    Barrier barrier;
-    int participants;
-};
 
 /* Aggregates with the same state, such as sum(x) and avg(x), share one. */
 typedef struct Input {
@@ -44,31 +20,6 @@ typedef struct Input {
     CsvExpr *filter;
     CsvGroups *distinct; /* of the keys and the argument; its groups are added at the end */
 } Input;
-
-struct CsvAggregation {
-    const CsvFilter *filter;
-    CsvLookup *lookup;
-    CsvExpr **keys;
-    const CsvVector **key_vectors; /* and room for one more */
-    int key_count;
-    List *inputs;
-    CsvFinisher *finishers;
-    int finisher_count;
-    CsvGroups *groups;
-    List *all_groups;
-    bool overflows;
-    CsvSpill *overflow;
-    uint16 *scratch;
-
-    CsvSharedAggregation *shared;
-    bool consumed;
-    CsvArena output;
-    CsvTopN *top_n;
-    List *sort_columns;
-    CsvVector *sort_vectors;
-    CsvRows ready;
-    int next_ready;
-};
 
 bool csv_group_key_is_supported(Node *key, const SortGroupClause *clause)
 {
@@ -86,11 +37,6 @@ bool csv_aggregate_is_supported(const Aggref *aggregate)
            (aggregate->aggdistinct == NIL ||
             csv_group_key_is_supported((Node *) csv_aggregated(aggregate, 0),
                                        linitial(aggregate->aggdistinct)));
-}
-
-static CsvKeySpec key_spec(const CsvExpr *key, const SortGroupClause *clause)
-{
-    return (CsvKeySpec){key->result.type, exprCollation((Node *) key->source), clause->eqop};
 }
 
 static Input *find_input(CsvAggregation *aggregation, CsvEvaluator *evaluator,
@@ -131,44 +77,64 @@ static size_t budget_of_each_table(List *aggregates)
     ListCell *cell;
 
     foreach (cell, aggregates)
-        tables += lfirst_node(Aggref, cell)->aggdistinct != NIL;
+        tables += IsA(lfirst(cell), Aggref) && lfirst_node(Aggref, cell)->aggdistinct != NIL;
     return get_hash_memory_limit() / tables;
 }
 
+/* Returns how the groups are told apart, with room for a DISTINCT argument. */
+static CsvKeySpec *compile_keys(CsvAggregation *aggregation, CsvEvaluator *evaluator,
+                                const CsvGrouping *grouping)
+{
+    int count = aggregation->key_count = list_length(grouping->keys);
+    CsvKeySpec *specs = palloc((count + 2) * sizeof *specs);
+
+    aggregation->keys = palloc(count * sizeof(CsvExpr *));
+    aggregation->key_vectors = palloc((count + 2) * sizeof(CsvVector *));
+    for (int i = 0; i < count; i++) {
+        aggregation->keys[i] = csv_expr_compile(evaluator, list_nth(grouping->keys, i));
+        aggregation->key_vectors[i] = &aggregation->keys[i]->result;
+        specs[i] = csv_key_spec(aggregation->keys[i]->source, list_nth(grouping->clauses, i));
+    }
+    if (grouping->sets != NIL) {
+        aggregation->sets =
+            csv_key_sets_create(grouping->sets, grouping->clauses, aggregation->keys,
+                                evaluator->cursor->batch.capacity);
+        specs[count] = (CsvKeySpec){aggregation->sets->number.type};
+    }
+    return specs;
+}
+
 CsvAggregation *csv_aggregation_create(CsvEvaluator *evaluator, const CsvFilter *filter,
-                                       CsvLookup *lookup, List *keys, List *clauses,
-                                       List *aggregates)
+                                       CsvLookup *lookup, const CsvGrouping *grouping)
 {
     CsvAggregation *aggregation = palloc0(sizeof *aggregation);
-    int count = list_length(keys), capacity = evaluator->cursor->batch.capacity;
-    CsvKeySpec *specs = palloc((count + 1) * sizeof *specs);
-    size_t budget = budget_of_each_table(aggregates);
+    CsvKeySpec *specs = compile_keys(aggregation, evaluator, grouping);
+    int count = aggregation->key_count + (grouping->sets != NIL);
+    int capacity = evaluator->cursor->batch.capacity;
+    size_t budget = budget_of_each_table(grouping->outputs);
     List *accumulators = NIL;
     ListCell *cell;
 
     aggregation->filter = filter;
     aggregation->lookup = lookup;
-    aggregation->key_count = count;
-    aggregation->keys = palloc(count * sizeof(CsvExpr *));
-    aggregation->key_vectors = palloc((count + 1) * sizeof(CsvVector *));
-    for (int i = 0; i < count; i++) {
-        aggregation->keys[i] = csv_expr_compile(evaluator, list_nth(keys, i));
-        aggregation->key_vectors[i] = &aggregation->keys[i]->result;
-        specs[i] = key_spec(aggregation->keys[i], list_nth(clauses, i));
-    }
-    aggregation->finishers = palloc(list_length(aggregates) * sizeof(CsvFinisher));
-    foreach (cell, aggregates) {
+    aggregation->outputs = grouping->outputs;
+    aggregation->finishers = palloc0(list_length(grouping->outputs) * sizeof(CsvFinisher));
+    foreach (cell, grouping->outputs) {
         const Aggref *aggregate = lfirst(cell);
-        Input *input = find_input(aggregation, evaluator, aggregate);
+        Input *input;
 
+        if (!IsA(aggregate, Aggref))
+            continue;
+        input = find_input(aggregation, evaluator, aggregate);
         check_may_run(aggregate);
         if (aggregate->aggdistinct != NIL) {
-            specs[count] = key_spec(input->arguments[0], linitial(aggregate->aggdistinct));
+            specs[count] =
+                csv_key_spec(input->arguments[0]->source, linitial(aggregate->aggdistinct));
             input->distinct = csv_groups_create(specs, count + 1, NIL, budget, capacity);
             aggregation->all_groups = lappend(aggregation->all_groups, input->distinct);
         }
         accumulators = list_append_unique_ptr(accumulators, &input->accumulator);
-        aggregation->finishers[aggregation->finisher_count++] =
+        aggregation->finishers[foreach_current_index(cell)] =
             csv_finisher(aggregate, &input->accumulator);
     }
     aggregation->groups = csv_groups_create(specs, count, accumulators, budget, capacity);
@@ -196,6 +162,7 @@ static void prepare_columns(const CsvAggregation *aggregation)
 
 static void add_input(CsvAggregation *aggregation, const Input *input, CsvRows rows)
 {
+    const int key_count = aggregation->groups->table->key_count;
     CsvVector arguments[CSV_MAX_AGGREGATED];
     const CsvAccumulator *accumulator = &input->accumulator;
 
@@ -209,41 +176,65 @@ static void add_input(CsvAggregation *aggregation, const Input *input, CsvRows r
     }
     for (int i = 0; i < input->argument_count; i++)
         rows = csv_rows_not_null(&arguments[i], rows, aggregation->scratch);
-    aggregation->key_vectors[aggregation->key_count] =
-        input->distinct ? &input->arguments[0]->result : NULL;
+    aggregation->key_vectors[key_count] = input->distinct ? &input->arguments[0]->result : NULL;
     if (input->distinct)
         csv_groups_find(input->distinct, aggregation->key_vectors, rows);
-    else if (aggregation->key_count == 0 && accumulator->kind == &csv_state_count)
+    else if (key_count == 0 && accumulator->kind == &csv_state_count)
         *(int64 *) (csv_keys_state(aggregation->groups->table, 0) + accumulator->offset) +=
             rows.count;
     else
         accumulator->kind->add(accumulator, arguments, rows, aggregation->groups->states);
 }
 
+static void add_rows(CsvAggregation *aggregation, CsvRows rows)
+{
+    ListCell *cell;
+
+    if (aggregation->groups->table->key_count > 0)
+        csv_groups_find(aggregation->groups, aggregation->key_vectors, rows);
+    foreach (cell, aggregation->inputs)
+        add_input(aggregation, lfirst(cell), rows);
+}
+
 static void add_batch(CsvAggregation *aggregation)
 {
     CsvBatch *batch = &aggregation->filter->cursor->batch;
     MemoryContext caller = MemoryContextSwitchTo(batch->arena.memory);
-    ListCell *cell;
 
     prepare_columns(aggregation);
     for (int i = 0; i < aggregation->key_count; i++)
         (void) csv_expr_evaluate(aggregation->keys[i], batch->rows);
-    if (aggregation->key_count > 0)
-        csv_groups_find(aggregation->groups, aggregation->key_vectors, batch->rows);
-    foreach (cell, aggregation->inputs)
-        add_input(aggregation, lfirst(cell), batch->rows);
+    if (!aggregation->sets)
+        add_rows(aggregation, batch->rows);
+    for (int set = 0; aggregation->sets && set < list_length(aggregation->sets->sets); set++) {
+        CHECK_FOR_INTERRUPTS();
+        csv_key_sets_choose(aggregation->sets, set, aggregation->key_vectors);
+        add_rows(aggregation, batch->rows);
+    }
     MemoryContextSwitchTo(caller);
 }
 
-static void scan_rows(CsvAggregation *aggregation)
+/* Without keys there is one group, even of no rows. Without sets too, it is every row's. */
+static void add_keyless_groups(CsvAggregation *aggregation)
 {
-    CsvRows all = {aggregation->scratch, 0};
+    CsvGroups *groups = aggregation->groups;
+    CsvRows rows = {aggregation->scratch, 0};
+
+    csv_rows_set_all(&rows, groups->table->key_count == 0 ? groups->capacity : 1);
+    if (groups->table->key_count == 0)
+        csv_groups_find(groups, aggregation->key_vectors, rows);
+    for (int set = 0; aggregation->sets && set < list_length(aggregation->sets->sets); set++) {
+        csv_key_sets_choose(aggregation->sets, set, aggregation->key_vectors);
+        if (list_nth(aggregation->sets->sets, set) == NIL)
+            csv_groups_find(groups, aggregation->key_vectors, rows);
+    }
+}
+
+void csv_aggregation_scan(CsvAggregation *aggregation)
+{
     ListCell *cell;
 
-    /* Without keys there is one group, even of no rows, and every row's state is that. */
-    csv_rows_set_all(&all, aggregation->key_count == 0 ? aggregation->groups->capacity : 0);
-    csv_groups_find(aggregation->groups, aggregation->key_vectors, all);
+    add_keyless_groups(aggregation);
     while (aggregation->lookup ? csv_lookup_next(aggregation->lookup)
                                : csv_filter_next(aggregation->filter))
         add_batch(aggregation);
@@ -252,7 +243,7 @@ static void scan_rows(CsvAggregation *aggregation)
             csv_groups_finish(lfirst(cell));
 }
 
-static void add_distinct_values(CsvAggregation *aggregation)
+void csv_aggregation_add_distinct(CsvAggregation *aggregation)
 {
     CsvGroups *groups = aggregation->groups;
     ListCell *cell;
@@ -266,34 +257,12 @@ static void add_distinct_values(CsvAggregation *aggregation)
 
             csv_groups_find(groups, input->distinct->keys, rows);
             input->accumulator.kind->add(&input->accumulator,
-                                         input->distinct->keys[aggregation->key_count], rows,
+                                         input->distinct->keys[groups->table->key_count], rows,
                                          groups->states);
             MemoryContextSwitchTo(caller);
         }
     }
     csv_groups_finish(groups);
-}
-
-static size_t shared_groups_size(int participants)
-{
-    return MAXALIGN(offsetof(SharedGroups, runs) + participants * sizeof(CsvRun));
-}
-
-static SharedGroups *shared_groups(CsvSharedAggregation *shared, int table)
-{
-    return (SharedGroups *) ((char *) shared + MAXALIGN(sizeof *shared) +
-                             table * shared_groups_size(shared->participants));
-}
-
-static int count_shared_groups(const CsvAggregation *aggregation)
-{
-    return list_length(aggregation->all_groups) + aggregation->overflows;
-}
-
-static CsvSpill *attach_spill(CsvSharedAggregation *shared, int table)
-{
-    return csv_spill_attach(shared_groups(shared, table)->runs, shared->participants,
-                            ParallelWorkerNumber + 1, &shared->file_set, table);
 }
 
 static void consume_alone(CsvAggregation *aggregation)
@@ -303,32 +272,8 @@ static void consume_alone(CsvAggregation *aggregation)
     if (aggregation->overflows)
         aggregation->overflow = csv_spill_create();
     MemoryContextSwitchTo(caller);
-    scan_rows(aggregation);
-    add_distinct_values(aggregation);
-}
-
-/* A participant that starts late joins whichever phase the others are in. */
-static void consume_together(CsvAggregation *aggregation)
-{
-    CsvSharedAggregation *shared = aggregation->shared;
-    MemoryContext caller = MemoryContextSwitchTo(aggregation->groups->memory);
-    int phase = BarrierAttach(&shared->barrier);
-
-    for (int i = 0; i < list_length(aggregation->all_groups); i++)
-        csv_groups_share(list_nth(aggregation->all_groups, i), attach_spill(shared, i),
-                         &shared_groups(shared, i)->next_partition);
-    if (aggregation->overflows)
-        aggregation->overflow = attach_spill(shared, list_length(aggregation->all_groups));
-    MemoryContextSwitchTo(caller);
-    if (phase == PHASE_SCAN) {
-        scan_rows(aggregation);
-        (void) BarrierArriveAndWait(&shared->barrier, PG_WAIT_EXTENSION);
-    }
-    if (phase <= PHASE_DISTINCT) {
-        add_distinct_values(aggregation);
-        (void) BarrierArriveAndWait(&shared->barrier, PG_WAIT_EXTENSION);
-    }
-    (void) BarrierDetach(&shared->barrier);
+    csv_aggregation_scan(aggregation);
+    csv_aggregation_add_distinct(aggregation);
 }
 
 static NullableDatum output_value(CsvAggregation *aggregation, int column, size_t row)
@@ -340,6 +285,10 @@ static NullableDatum output_value(CsvAggregation *aggregation, int column, size_
         CsvFinisher *finisher = &aggregation->finishers[column - aggregation->key_count];
         const CsvAccumulator *accumulator = finisher->accumulator;
 
+        if (!accumulator)
+            return (NullableDatum){Int32GetDatum(csv_key_sets_grouping(
+                aggregation->sets, (int) groups->keys[aggregation->key_count]->values[row].integer,
+                list_nth(aggregation->outputs, column - aggregation->key_count)))};
         return accumulator->kind->finish(finisher, groups->states[row] + accumulator->offset,
                                          &aggregation->output);
     }
@@ -350,9 +299,9 @@ static NullableDatum output_value(CsvAggregation *aggregation, int column, size_
         csv_cell_to_datum(&key->type, csv_vector_cell(key, row), &aggregation->output)};
 }
 
-CsvTopN *csv_aggregation_limit(CsvAggregation *aggregation, List *columns, List *keys,
-                               List *clauses, bool with_ties)
+CsvTopN *csv_aggregation_limit(CsvAggregation *aggregation, List *columns, const CsvSort *sort)
 {
+    List *keys = sort->keys;
     int count = list_length(keys), capacity = aggregation->groups->capacity;
     const CsvVector **vectors = palloc(count * sizeof(CsvVector *));
 
@@ -364,7 +313,7 @@ CsvTopN *csv_aggregation_limit(CsvAggregation *aggregation, List *columns, List 
                         capacity);
         vectors[i] = &aggregation->sort_vectors[i];
     }
-    return aggregation->top_n = csv_top_n_create(keys, clauses, vectors, with_ties, capacity);
+    return aggregation->top_n = csv_top_n_create(sort, vectors, capacity);
 }
 
 static void fill_sort_key(void *context, int key, CsvRows *rows)
@@ -397,14 +346,14 @@ bool csv_aggregation_next(CsvAggregation *aggregation, TupleTableSlot *slot)
     int column = 0, row;
 
     if (!aggregation->consumed)
-        (aggregation->shared ? consume_together : consume_alone)(aggregation);
+        (aggregation->shared ? csv_aggregation_consume_together : consume_alone)(aggregation);
     aggregation->consumed = true;
     while (aggregation->next_ready == aggregation->ready.count)
         if (!next_groups(aggregation))
             return false;
     row = aggregation->ready.ids[aggregation->next_ready++];
     for (; column < slot->tts_tupleDescriptor->natts; column++) {
-        NullableDatum value = column < aggregation->key_count + aggregation->finisher_count
+        NullableDatum value = column < aggregation->key_count + list_length(aggregation->outputs)
                                   ? output_value(aggregation, column, row)
                                   : (NullableDatum){0, true};
 
@@ -439,42 +388,4 @@ int64 csv_aggregation_flushes(const CsvAggregation *aggregation)
     foreach (cell, aggregation->all_groups)
         flushes += ((CsvGroups *) lfirst(cell))->flushes;
     return flushes;
-}
-
-size_t csv_aggregation_shared_size(const CsvAggregation *aggregation, int participants)
-{
-    return MAXALIGN(sizeof(CsvSharedAggregation)) +
-           count_shared_groups(aggregation) * shared_groups_size(participants);
-}
-
-static void clear_shared(const CsvAggregation *aggregation, CsvSharedAggregation *shared)
-{
-    BarrierInit(&shared->barrier, 0);
-    for (int i = 0; i < count_shared_groups(aggregation); i++) {
-        pg_atomic_init_u32(&shared_groups(shared, i)->next_partition, 0);
-        for (int participant = 0; participant < shared->participants; participant++)
-            csv_run_init(&shared_groups(shared, i)->runs[participant]);
-    }
-}
-
-void csv_aggregation_init_shared(const CsvAggregation *aggregation, CsvSharedAggregation *shared,
-                                 int participants, dsm_segment *segment)
-{
-    SharedFileSetInit(&shared->file_set, segment);
-    shared->segment = dsm_segment_handle(segment);
-    shared->participants = participants;
-    clear_shared(aggregation, shared);
-}
-
-void csv_aggregation_restart_shared(const CsvAggregation *aggregation, CsvSharedAggregation *shared)
-{
-    SharedFileSetDeleteAll(&shared->file_set);
-    clear_shared(aggregation, shared);
-}
-
-void csv_aggregation_join(CsvAggregation *aggregation, CsvSharedAggregation *shared)
-{
-    if (IsParallelWorker())
-        SharedFileSetAttach(&shared->file_set, dsm_find_mapping(shared->segment));
-    aggregation->shared = shared;
 }

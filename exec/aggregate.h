@@ -13,17 +13,21 @@ typedef struct CsvAggregation CsvAggregation;
 bool csv_aggregate_is_supported(const Aggref *aggregate);
 bool csv_group_key_is_supported(Node *key, const SortGroupClause *clause);
 
-/* `keys` and `clauses` are the grouping's expressions and SortGroupClauses. `lookup` may be NULL.
- */
+typedef struct CsvGrouping {
+    List *keys;
+    List *clauses; /* their SortGroupClauses */
+    List *sets;    /* as in sets.h, or NIL */
+    List *outputs; /* Aggrefs and, with sets, GroupingFuncs */
+} CsvGrouping;
+
+/* `lookup` may be NULL. */
 CsvAggregation *csv_aggregation_create(CsvEvaluator *evaluator, const CsvFilter *filter,
-                                       CsvLookup *lookup, List *keys, List *clauses,
-                                       List *aggregates);
+                                       CsvLookup *lookup, const CsvGrouping *grouping);
 
 /* As csv_row_source_limit. `columns` says which of its outputs each key is. */
-CsvTopN *csv_aggregation_limit(CsvAggregation *aggregation, List *columns, List *keys,
-                               List *clauses, bool with_ties);
+CsvTopN *csv_aggregation_limit(CsvAggregation *aggregation, List *columns, const CsvSort *sort);
 
-/* Stores the next group's keys, then its aggregates, as a virtual tuple. False at the end. */
+/* Stores the next group's keys, then its outputs, as a virtual tuple. False at the end. */
 bool csv_aggregation_next(CsvAggregation *aggregation, TupleTableSlot *slot);
 
 /* Forgets all groups. It stays joined to any shared state, unless `leave`. */

@@ -1,6 +1,7 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
 #include "port/pg_bitutils.h"
 #include "utils/fmgrprotos.h"
 #include "utils/lsyscache.h"
@@ -21,6 +22,12 @@
 /* Beyond this, a probe is likely to miss the cache. */
 #define PREFETCH_ENTRIES 4096
 #define PREFETCH_DISTANCE 12
+
+CsvKeySpec csv_key_spec(const Expr *key, const SortGroupClause *clause)
+{
+    return (CsvKeySpec){csv_type_of(exprType((const Node *) key)),
+                        exprCollation((const Node *) key), clause->eqop};
+}
 
 CsvKeyTable *csv_keys_create(const CsvKeySpec *specs, int count, size_t state_size, size_t budget,
                              int rows, CsvArena *scratch)

@@ -6,6 +6,7 @@
 #define CSV_EXEC_KEYS_H
 
 #include "fmgr.h"
+#include "nodes/parsenodes.h"
 
 #include "exec/vector.h"
 
@@ -17,6 +18,9 @@ typedef struct CsvKeySpec {
     Oid collation;
     Oid equality; /* a hashable operator; unused where the type's kind says how to compare */
 } CsvKeySpec;
+
+/* For an expression that is grouped by a SortGroupClause. */
+CsvKeySpec csv_key_spec(const Expr *key, const SortGroupClause *clause);
 
 typedef struct CsvKey {
     CsvKeySpec spec;

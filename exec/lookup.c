@@ -22,21 +22,30 @@ typedef struct Side {
     const CsvVector **vectors;
 } Side;
 
+/* The join to one table. */
+typedef struct Step {
+    JoinType type;
+    Side own, other;
+    CsvFilter conditions;
+    int first_column;
+    int column_count;
+    CsvKeyTable *table;
+    Match *unmatched; /* all NULL */
+    Match **matches;  /* by row: the next to join it to */
+    CsvRows pending;  /* the rows that have one */
+} Step;
+
 struct CsvLookup {
     const CsvFilter *filter;
-    CsvFilter conditions;
-    PlanState *other;
+    PlanState *others;
     CsvVector *columns;
-    int column_count;
-    Side own, others;
-    int key_count;
+    Step *steps;
+    int step_count;
 
     bool loaded;
-    CsvKeyTable *table;
     CsvArena storage;
     char **states;
-    Match **matches; /* by row: the next to join it to */
-    CsvRows pending; /* the rows that have one */
+    uint16 *keyed;
 };
 
 bool csv_lookup_can_hash(const OpExpr *equality)
@@ -67,166 +76,224 @@ static Side compile_side(CsvEvaluator *evaluator, List *equalities, int operand)
     return side;
 }
 
-CsvLookup *csv_lookup_create(CsvEvaluator *evaluator, const CsvFilter *filter, PlanState *other,
-                             List *equalities, List *conditions)
+static size_t match_size(const Step *step)
+{
+    return offsetof(Match, cells) + step->column_count * sizeof(CsvCell);
+}
+
+static void compile_step(Step *step, CsvEvaluator *evaluator, List *equalities, List *conditions)
 {
     CsvBatch *batch = &evaluator->cursor->batch;
-    TupleDesc descriptor = ExecGetResultType(other);
-    CsvLookup *lookup = palloc0(sizeof *lookup);
-    CsvKeySpec *specs = palloc(list_length(equalities) * sizeof *specs);
+    int count = list_length(equalities);
+    CsvKeySpec *specs = palloc(count * sizeof *specs);
 
-    lookup->filter = filter;
-    lookup->other = other;
-    lookup->column_count = descriptor->natts;
-    evaluator->joined = lookup->columns = palloc(descriptor->natts * sizeof(CsvVector));
+    step->own = compile_side(evaluator, equalities, 0);
+    step->other = compile_side(evaluator, equalities, 1);
+    step->conditions = csv_filter_compile(evaluator, conditions);
+    for (int i = 0; i < count; i++) {
+        const OpExpr *equality = list_nth(equalities, i);
+
+        specs[i] = (CsvKeySpec){step->own.vectors[i]->type, equality->inputcollid, equality->opno};
+    }
+    step->table =
+        csv_keys_create(specs, count, sizeof(Match *), SIZE_MAX, batch->capacity, &batch->arena);
+    step->unmatched = palloc0(match_size(step));
+    for (int i = 0; i < step->column_count; i++)
+        step->unmatched->cells[i].extra = CSV_NULL_CELL;
+    step->matches = palloc(batch->capacity * sizeof(Match *));
+    step->pending = csv_rows_make(batch->capacity);
+}
+
+CsvLookup *csv_lookup_create(CsvEvaluator *evaluator, const CsvFilter *filter, PlanState *others,
+                             const CsvJoins *joins)
+{
+    const int capacity = evaluator->cursor->batch.capacity, count = list_length(joins->types);
+    TupleDesc descriptor = ExecGetResultType(others);
+    CsvLookup *lookup = palloc(sizeof *lookup);
+
+    *lookup = (CsvLookup){filter,
+                          others,
+                          palloc(descriptor->natts * sizeof(CsvVector)),
+                          palloc(count * sizeof(Step)),
+                          count,
+                          .states = palloc(capacity * sizeof(char *)),
+                          .keyed = csv_rows_make(capacity).ids};
+    csv_arena_init(&lookup->storage);
+    evaluator->joined = lookup->columns;
     for (int i = 0; i < descriptor->natts; i++)
         csv_vector_init(&lookup->columns[i], csv_type_of(TupleDescAttr(descriptor, i)->atttypid),
-                        batch->capacity);
-    lookup->own = compile_side(evaluator, equalities, 0);
-    lookup->others = compile_side(evaluator, equalities, 1);
-    lookup->conditions = csv_filter_compile(evaluator, conditions);
-    for (; lookup->key_count < list_length(equalities); lookup->key_count++) {
-        const OpExpr *equality = list_nth(equalities, lookup->key_count);
-
-        specs[lookup->key_count] = (CsvKeySpec){lookup->own.vectors[lookup->key_count]->type,
-                                                equality->inputcollid, equality->opno};
+                        capacity);
+    for (int i = 0, column = 0; i < count; column += lookup->steps[i++].column_count) {
+        lookup->steps[i] = (Step){list_nth_int(joins->types, i), .first_column = column,
+                                  .column_count = list_nth_int(joins->widths, i)};
+        compile_step(&lookup->steps[i], evaluator, list_nth(joins->equalities, i),
+                     list_nth(joins->conditions, i));
     }
-    lookup->table = csv_keys_create(specs, lookup->key_count, sizeof(Match *), SIZE_MAX,
-                                    batch->capacity, &batch->arena);
-    csv_arena_init(&lookup->storage);
-    lookup->states = palloc(batch->capacity * sizeof(char *));
-    lookup->matches = palloc(batch->capacity * sizeof(Match *));
-    lookup->pending = csv_rows_make(batch->capacity);
     return lookup;
 }
 
 void csv_lookup_reset(CsvLookup *lookup)
 {
     lookup->loaded = false;
-    lookup->pending.count = 0;
+    for (int i = 0; i < lookup->step_count; i++)
+        lookup->steps[i].pending.count = 0;
 }
 
-/* Sets the states of the batch's rows, and drops those with a NULL key, which match nothing. */
-static void find_keys(CsvLookup *lookup, const Side *side, bool insert)
+/* Sets the states of the batch's rows that it returns. Those with a NULL key match nothing. */
+static CsvRows find_keys(CsvLookup *lookup, const Step *step, const Side *side, bool insert)
 {
     CsvBatch *batch = &lookup->filter->cursor->batch;
     MemoryContext caller = MemoryContextSwitchTo(batch->arena.memory);
+    CsvRows rows;
 
-    for (int i = 0; i < lookup->key_count; i++) {
+    for (int i = 0; i < step->table->key_count; i++)
         csv_expr_prepare(side->keys[i]);
-        (void) csv_expr_evaluate(side->keys[i], batch->rows);
-        batch->rows = csv_rows_not_null(side->vectors[i], batch->rows, batch->rows.ids);
+    rows = batch->rows;
+    for (int i = 0; i < step->table->key_count; i++) {
+        (void) csv_expr_evaluate(side->keys[i], rows);
+        rows = csv_rows_not_null(side->vectors[i], rows, lookup->keyed);
     }
-    csv_keys_find(lookup->table, side->vectors, batch->rows, insert, lookup->states);
+    csv_keys_find(step->table, side->vectors, rows, insert, lookup->states);
     MemoryContextSwitchTo(caller);
+    return rows;
 }
 
-static Match *keep_row(CsvLookup *lookup, TupleTableSlot *slot, int row)
+static Match *keep_row(CsvLookup *lookup, const Step *step, const TupleTableSlot *slot, int row)
 {
-    Match *match = (Match *) csv_arena_take(
-        &lookup->storage, offsetof(Match, cells) + lookup->column_count * sizeof(CsvCell));
+    Match *match = (Match *) csv_arena_take(&lookup->storage, match_size(step));
     MemoryContext caller = MemoryContextSwitchTo(lookup->filter->cursor->batch.arena.memory);
 
-    slot_getallattrs(slot);
-    for (int i = 0; i < lookup->column_count; i++) {
-        match->cells[i] = slot->tts_isnull[i]
-                              ? (CsvCell){.extra = CSV_NULL_CELL}
-                              : csv_cell_from_datum(&lookup->columns[i].type, slot->tts_values[i],
-                                                    &lookup->storage);
-        csv_vector_set_stored(&lookup->columns[i], row, match->cells[i]);
+    for (int i = 0, at = step->first_column; i < step->column_count; i++, at++) {
+        CsvVector *column = &lookup->columns[at];
+
+        match->cells[i] =
+            slot->tts_isnull[at]
+                ? (CsvCell){.extra = CSV_NULL_CELL}
+                : csv_cell_from_datum(&column->type, slot->tts_values[at], &lookup->storage);
+        csv_vector_set_stored(column, row, match->cells[i]);
     }
     MemoryContextSwitchTo(caller);
     return match;
 }
 
-/* The cursor's batch, not yet in use, carries the other table's rows while their keys are computed.
- */
-static void load_other_table(CsvLookup *lookup)
+static void index_rows(CsvLookup *lookup, const Step *step, int count)
+{
+    CsvBatch *batch = &lookup->filter->cursor->batch;
+    CsvRows rows;
+
+    csv_rows_set_all(&batch->rows, count);
+    rows = find_keys(lookup, step, &step->other, true);
+    CSV_EACH_ROW (row, rows) {
+        Match **first = (Match **) lookup->states[row];
+
+        step->matches[row]->next = step->type == JOIN_SEMI ? NULL : *first;
+        *first = step->matches[row];
+    }
+    csv_batch_reset(batch);
+}
+
+/* The cursor's batch, not yet in use, carries a table's rows while their keys are computed. */
+static void load_tables(CsvLookup *lookup)
 {
     CsvBatch *batch = &lookup->filter->cursor->batch;
     /* A plan allocates in the current context, and expects it to be the query's. */
-    MemoryContext caller = MemoryContextSwitchTo(lookup->other->state->es_query_cxt);
-    int count;
+    MemoryContext caller = MemoryContextSwitchTo(lookup->others->state->es_query_cxt);
+    const Step *step = lookup->steps;
+    int count = 0;
 
-    csv_keys_clear(lookup->table);
+    for (int i = 0; i < lookup->step_count; i++)
+        csv_keys_clear(lookup->steps[i].table);
     csv_arena_reset(&lookup->storage);
-    do {
-        TupleTableSlot *slot;
+    csv_batch_reset(batch);
+    for (TupleTableSlot *slot; (slot = ExecProcNode(lookup->others)) && !TTS_EMPTY(slot); count++) {
+        const Step *own = lookup->steps;
 
-        csv_batch_reset(batch);
-        for (count = 0; count < batch->capacity; count++) {
-            slot = ExecProcNode(lookup->other);
-            if (TupIsNull(slot))
-                break;
-            lookup->matches[count] = keep_row(lookup, slot, count);
+        slot_getallattrs(slot);
+        if (lookup->step_count > 1)
+            own += DatumGetInt32(slot->tts_values[slot->tts_nvalid - 1]);
+        if (own != step || count == batch->capacity) {
+            index_rows(lookup, step, count);
+            step = own;
+            count = 0;
         }
-        csv_rows_set_all(&batch->rows, count);
-        find_keys(lookup, &lookup->others, true);
-        CSV_EACH_ROW (row, batch->rows) {
-            lookup->matches[row]->next = *(Match **) lookup->states[row];
-            *(Match **) lookup->states[row] = lookup->matches[row];
-        }
-    } while (count == batch->capacity);
+        step->matches[count] = keep_row(lookup, step, slot, count);
+    }
+    index_rows(lookup, step, count);
     MemoryContextSwitchTo(caller);
     lookup->loaded = true;
 }
 
-static void find_matches(CsvLookup *lookup)
+static void find_matches(CsvLookup *lookup, Step *step)
 {
-    CsvRows pending = {lookup->pending.ids, 0};
+    const CsvRows keyed = find_keys(lookup, step, &step->own, false);
+    const CsvRows rows = lookup->filter->cursor->batch.rows;
+    Match *const unmatched =
+        step->type == JOIN_LEFT || step->type == JOIN_ANTI ? step->unmatched : NULL;
+    CsvRows pending = {step->pending.ids, 0};
+    Match **matches = step->matches;
 
-    find_keys(lookup, &lookup->own, false);
-    CSV_EACH_ROW (row, lookup->filter->cursor->batch.rows) {
-        Match *none = NULL;
-
-        lookup->matches[row] = *(lookup->states[row] ? (Match **) lookup->states[row] : &none);
+    if (keyed.count < rows.count)
+        CSV_EACH_ROW (row, rows)
+            matches[row] = unmatched;
+    CSV_EACH_ROW (row, keyed)
+        matches[row] = *(lookup->states[row] ? (Match **) lookup->states[row] : &unmatched);
+    CSV_EACH_ROW (row, rows) {
         pending.ids[pending.count] = row;
-        pending.count += lookup->matches[row] != NULL;
+        pending.count += step->type == JOIN_ANTI ? matches[row] == unmatched : matches[row] != NULL;
     }
-    lookup->pending = pending;
+    step->pending = pending;
 }
 
 /* Joins each pending row to its next match, and makes those the batch's rows. */
-static void join_next_matches(CsvLookup *lookup)
+static void join_next_matches(CsvLookup *lookup, Step *step)
 {
     CsvBatch *batch = &lookup->filter->cursor->batch;
-    CsvRows further = {lookup->pending.ids, 0};
-    Match **matches = lookup->matches;
+    CsvRows further = {step->pending.ids, 0};
+    Match **matches = step->matches;
 
-    batch->rows.count = lookup->pending.count;
-    memcpy(batch->rows.ids, lookup->pending.ids, lookup->pending.count * sizeof(uint16));
-    for (int i = 0; i < lookup->column_count; i++) {
-        CsvVector column = lookup->columns[i];
+    batch->rows.count = step->pending.count;
+    memcpy(batch->rows.ids, step->pending.ids, step->pending.count * sizeof(uint16));
+    for (int i = 0; i < step->column_count; i++) {
+        CsvVector column = lookup->columns[step->first_column + i];
 
         CSV_EACH_ROW (row, batch->rows)
             csv_vector_set_stored(&column, row, matches[row]->cells[i]);
-        lookup->columns[i] = column;
+        lookup->columns[step->first_column + i] = column;
     }
     CSV_EACH_ROW (row, batch->rows) {
         matches[row] = matches[row]->next;
         further.ids[further.count] = row;
         further.count += matches[row] != NULL;
     }
-    lookup->pending = further;
+    step->pending = further;
+}
+
+/* Moves to the next batch that comes out of the first so many steps. */
+static bool next_after(CsvLookup *lookup, int steps)
+{
+    CsvCursor *cursor = lookup->filter->cursor;
+    Step *step;
+
+    if (steps == 0)
+        return csv_filter_next(lookup->filter);
+    step = &lookup->steps[steps - 1];
+    do {
+        CHECK_FOR_INTERRUPTS();
+        if (step->pending.count > 0)
+            csv_cursor_repeat_batch(cursor);
+        else if (next_after(lookup, steps - 1))
+            find_matches(lookup, step);
+        else
+            return false;
+        join_next_matches(lookup, step);
+        (void) csv_filter_apply(&step->conditions);
+    } while (cursor->batch.rows.count == 0);
+    return true;
 }
 
 bool csv_lookup_next(CsvLookup *lookup)
 {
-    CsvCursor *cursor = lookup->filter->cursor;
-
     if (!lookup->loaded)
-        load_other_table(lookup);
-    do {
-        CHECK_FOR_INTERRUPTS();
-        if (lookup->pending.count > 0) {
-            csv_cursor_repeat_batch(cursor);
-        } else {
-            if (!csv_filter_next(lookup->filter))
-                return false;
-            find_matches(lookup);
-        }
-        join_next_matches(lookup);
-        (void) csv_filter_apply(&lookup->conditions);
-    } while (cursor->batch.rows.count == 0);
-    return true;
+        load_tables(lookup);
+    return next_after(lookup, lookup->step_count);
 }

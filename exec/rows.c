@@ -21,9 +21,9 @@ void csv_row_source_init(CsvRowSource *source, List *columns)
     }
 }
 
-CsvTopN *csv_row_source_limit(CsvRowSource *source, CsvEvaluator *evaluator, List *keys,
-                              List *clauses, bool with_ties)
+CsvTopN *csv_row_source_limit(CsvRowSource *source, CsvEvaluator *evaluator, const CsvSort *sort)
 {
+    List *keys = sort->keys;
     const CsvVector **vectors = palloc(list_length(keys) * sizeof(CsvVector *));
 
     source->sort_keys = palloc(list_length(keys) * sizeof(CsvExpr *));
@@ -31,8 +31,7 @@ CsvTopN *csv_row_source_limit(CsvRowSource *source, CsvEvaluator *evaluator, Lis
         source->sort_keys[i] = csv_expr_compile(evaluator, list_nth(keys, i));
         vectors[i] = &source->sort_keys[i]->result;
     }
-    return source->top_n = csv_top_n_create(keys, clauses, vectors, with_ties,
-                                            evaluator->cursor->batch.capacity);
+    return source->top_n = csv_top_n_create(sort, vectors, evaluator->cursor->batch.capacity);
 }
 
 static void fill_sort_key(void *source, int key, CsvRows *rows)

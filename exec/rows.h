@@ -40,8 +40,7 @@ typedef struct CsvRowSource {
 void csv_row_source_init(CsvRowSource *source, List *columns);
 
 /* From here on it returns only rows that could make the top N. The caller starts the result. */
-CsvTopN *csv_row_source_limit(CsvRowSource *source, CsvEvaluator *evaluator, List *keys,
-                              List *clauses, bool with_ties);
+CsvTopN *csv_row_source_limit(CsvRowSource *source, CsvEvaluator *evaluator, const CsvSort *sort);
 
 /* Stores the next row in a slot of the table's shape, with NULL in the other columns. */
 bool csv_row_source_next(CsvRowSource *source, TupleTableSlot *slot);

@@ -80,6 +80,16 @@ CsvFile csv_schedule_file(const CsvSchedule *schedule, int file)
     return (CsvFile){path, true, schedule->files[file].state, *stored ? stored : NULL};
 }
 
+CsvFileList *csv_schedule_list(const CsvSchedule *schedule)
+{
+    CsvFileList *list = palloc0(sizeof *list);
+
+    list->files = palloc_extended(schedule->file_count * sizeof(CsvFile), MCXT_ALLOC_HUGE);
+    for (; list->count < schedule->file_count; list->count++)
+        list->files[list->count] = csv_schedule_file(schedule, list->count);
+    return list;
+}
+
 bool csv_schedule_claim(CsvSchedule *schedule, CsvPiece *piece)
 {
     uint64 number = pg_atomic_fetch_add_u64(&schedule->next_piece, 1);

@@ -67,6 +67,9 @@ void csv_schedule_fill(CsvSchedule *schedule, const CsvFileList *list, const boo
 
 CsvFile csv_schedule_file(const CsvSchedule *schedule, int file);
 
+/* Its files as a list that points into it, in the current memory context. */
+CsvFileList *csv_schedule_list(const CsvSchedule *schedule);
+
 /* Takes the next piece after *piece, which starts zeroed. */
 bool csv_schedule_claim(CsvSchedule *schedule, CsvPiece *piece);
 

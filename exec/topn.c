@@ -24,13 +24,25 @@ typedef struct Entry {
     CsvCell cells[FLEXIBLE_ARRAY_MEMBER];
 } Entry;
 
+/* The best rows of one partition. */
+typedef struct Best {
+    binaryheap *heap; /* the worst first */
+    bool full;
+    CsvCell worst; /* its first key, once the heap is full */
+} Best;
+
 struct CsvTopN {
     uint64 batch;
-    SortKey *keys;
+    const CsvVector *const *vectors;
+    CsvKeyTable *partitions;
+    CsvArena scratch;
+    char **best; /* by row */
+
+    SortKey *keys; /* those after the partition's */
     int key_count;
     bool with_ties;
+    int limit; /* 0 where every row passes */
     MemoryContext memory;
-    binaryheap *heap; /* the worst first; NULL where every row passes */
     Entry *candidate;
     bool *chosen; /* by row */
 };
@@ -54,24 +66,37 @@ static size_t entry_size(const CsvTopN *top)
     return offsetof(Entry, cells) + top->key_count * sizeof(CsvCell);
 }
 
-CsvTopN *csv_top_n_create(List *keys, List *clauses, const CsvVector *const *vectors,
-                          bool with_ties, int capacity)
+CsvTopN *csv_top_n_create(const CsvSort *sort, const CsvVector *const *vectors, int capacity)
 {
+    const int parts = sort->partition_count;
+    CsvKeySpec *specs = palloc(parts * sizeof *specs);
     CsvTopN *top = palloc(sizeof *top);
 
     *top = (CsvTopN){
-        0, palloc(list_length(keys) * sizeof(SortKey)), list_length(keys), with_ties,
-        AllocSetContextCreate(CurrentMemoryContext, "csv_fdw top-N", ALLOCSET_DEFAULT_SIZES)};
+        .vectors = vectors,
+        .best = palloc(capacity * sizeof(char *)),
+        .keys = palloc(list_length(sort->keys) * sizeof(SortKey)),
+        .key_count = list_length(sort->keys) - parts,
+        .with_ties = sort->with_ties,
+        .memory =
+            AllocSetContextCreate(CurrentMemoryContext, "csv_fdw top-N", ALLOCSET_DEFAULT_SIZES),
+        .chosen = palloc0(capacity),
+    };
     top->candidate = palloc(entry_size(top));
-    top->chosen = palloc0(capacity);
-    for (int i = 0; i < top->key_count; i++) {
-        const SortGroupClause *clause = list_nth(clauses, i);
-        Node *key = list_nth(keys, i);
+    for (int i = 0; i < list_length(sort->keys); i++) {
+        const SortGroupClause *clause = list_nth(sort->clauses, i);
+        Node *key = list_nth(sort->keys, i);
 
-        top->keys[i] =
-            (SortKey){vectors[i], csv_ordering(vectors[i]->type, exprCollation(key)),
-                      csv_sort_key_descends(key, clause) ? -1 : 1, clause->nulls_first ? -1 : 1};
+        if (i < parts)
+            specs[i] = csv_key_spec((Expr *) key, clause);
+        else
+            top->keys[i - parts] = (SortKey){
+                vectors[i], csv_ordering(vectors[i]->type, exprCollation(key)),
+                csv_sort_key_descends(key, clause) ? -1 : 1, clause->nulls_first ? -1 : 1};
     }
+    csv_arena_init(&top->scratch);
+    top->partitions = csv_keys_create(specs, parts, sizeof(Best), (size_t) work_mem * 1024,
+                                      capacity, &top->scratch);
     return top;
 }
 
@@ -97,13 +122,9 @@ static int compare_entries(Datum a, Datum b, void *context)
 
 void csv_top_n_start(CsvTopN *top, int64 limit)
 {
-    MemoryContext caller = MemoryContextSwitchTo(top->memory);
-
     MemoryContextReset(top->memory);
-    top->heap = limit > 0 && limit <= CSV_TOP_N_MAX
-                    ? binaryheap_allocate((int) limit, compare_entries, top)
-                    : NULL;
-    MemoryContextSwitchTo(caller);
+    csv_keys_clear(top->partitions);
+    top->limit = limit > 0 && limit <= CSV_TOP_N_MAX ? (int) limit : 0;
 }
 
 CSV_INLINE CsvCell cell_at(const CsvVector *vector, size_t row)
@@ -111,27 +132,23 @@ CSV_INLINE CsvCell cell_at(const CsvVector *vector, size_t row)
     return vector->nulls[row] ? (CsvCell){.extra = CSV_NULL_CELL} : csv_vector_cell(vector, row);
 }
 
-static bool heap_is_full(const CsvTopN *top)
+static Entry *worst_entry(const Best *best)
 {
-    return top->heap->bh_size == top->heap->bh_space;
-}
-
-static Entry *worst_entry(const CsvTopN *top)
-{
-    return (Entry *) DatumGetPointer(binaryheap_first(top->heap));
+    return (Entry *) DatumGetPointer(binaryheap_first(best->heap));
 }
 
 CSV_INLINE int drop_by_first_key(CsvKind kind, CsvTopN *top, CsvRows rows)
 {
     const SortKey key = top->keys[0];
     const CsvVector vector = *key.vector;
-    const CsvCell worst = worst_entry(top)->cells[0];
-
+    char *const *bests = top->best;
     int count = 0;
 
     CSV_EACH_ROW (row, rows) {
+        const Best *best = (Best *) bests[row];
+
         rows.ids[count] = row;
-        count += compare_cells(kind, &key, cell_at(&vector, row), worst) <= 0;
+        count += !best->full || compare_cells(kind, &key, cell_at(&vector, row), best->worst) <= 0;
     }
     return count;
 }
@@ -151,8 +168,9 @@ static bool owns_memory(const SortKey *key, CsvCell cell)
 static void offer(CsvTopN *top, int row)
 {
     Datum candidate = load_candidate(top, row);
-    bool replacing = heap_is_full(top);
-    Entry *entry = replacing ? worst_entry(top) : MemoryContextAlloc(top->memory, entry_size(top));
+    Best *best = (Best *) top->best[row];
+    bool replacing = best->full;
+    Entry *entry = replacing ? worst_entry(best) : palloc(entry_size(top));
 
     if (replacing && compare_entries(candidate, PointerGetDatum(entry), top) >= 0)
         return;
@@ -170,10 +188,11 @@ static void offer(CsvTopN *top, int row)
     entry->batch = top->batch;
     entry->row = row;
     top->chosen[row] = true;
-    if (replacing)
-        binaryheap_replace_first(top->heap, PointerGetDatum(entry));
-    else
-        binaryheap_add(top->heap, PointerGetDatum(entry));
+    if (!best->heap)
+        best->heap = binaryheap_allocate(top->limit, compare_entries, top);
+    (replacing ? binaryheap_replace_first : binaryheap_add)(best->heap, PointerGetDatum(entry));
+    best->full = best->heap->bh_size == top->limit;
+    best->worst = worst_entry(best)->cells[0];
 }
 
 /* In a file that is sorted the other way, each row would beat the one before it. */
@@ -185,33 +204,49 @@ static bool improves_towards_end(const CsvTopN *top, CsvRows rows)
                          cell_at(key->vector, rows.ids[rows.count - 1])) > 0;
 }
 
-void csv_top_n_apply(CsvTopN *top, CsvRows *rows, CsvKeyFiller fill, void *context)
+static void keep_best(CsvTopN *top, CsvRows *rows)
 {
-    bool backwards;
+    MemoryContext caller = MemoryContextSwitchTo(top->memory);
+    bool backwards = improves_towards_end(top, *rows);
     int count = 0;
 
-    if (!top->heap)
-        return;
     top->batch++;
-    fill(context, 0, rows);
-    if (heap_is_full(top))
-        rows->count = CSV_FOR_KIND(top->keys[0].ordering.type.kind, drop_by_first_key, top, *rows);
-    for (int i = 1; i < top->key_count; i++)
-        fill(context, i, rows);
-    if (rows->count == 0)
-        return;
-    backwards = improves_towards_end(top, *rows);
     for (int i = 0; i < rows->count; i++)
         offer(top, rows->ids[backwards ? rows->count - 1 - i : i]);
     CSV_EACH_ROW (row, *rows) {
+        Datum worst = PointerGetDatum(worst_entry((Best *) top->best[row]));
+
         rows->ids[count] = row;
-        count += top->chosen[row] ||
-                 (top->with_ties && compare_entries(load_candidate(top, (int) row),
-                                                    PointerGetDatum(worst_entry(top)), top) == 0);
+        count +=
+            top->chosen[row] ||
+            (top->with_ties && compare_entries(load_candidate(top, (int) row), worst, top) == 0);
         top->chosen[row] = false;
     }
     rows->count = count;
-    /* Long keys: PostgreSQL's sort can spill, and this cannot. */
-    if (MemoryContextMemAllocated(top->memory, false) > (size_t) work_mem * 1024)
-        csv_top_n_start(top, 0);
+    MemoryContextSwitchTo(caller);
+}
+
+void csv_top_n_apply(CsvTopN *top, CsvRows *rows, CsvKeyFiller fill, void *context)
+{
+    const int parts = top->partitions->key_count;
+    MemoryContext caller;
+    size_t used = MemoryContextMemAllocated(top->memory, false);
+
+    /* PostgreSQL's sort can spill, and this cannot. What it forgets only lets more rows pass. */
+    if (used > top->partitions->budget || csv_keys_full(top->partitions, 0, used))
+        csv_top_n_start(top, parts > 0 ? top->limit : 0);
+    if (top->limit == 0)
+        return;
+    for (int i = 0; i <= parts; i++)
+        fill(context, i, rows);
+    csv_arena_reset(&top->scratch);
+    caller = MemoryContextSwitchTo(top->scratch.memory);
+    csv_keys_find(top->partitions, top->vectors, *rows, true, top->best);
+    MemoryContextSwitchTo(caller);
+
+    rows->count = CSV_FOR_KIND(top->keys[0].ordering.type.kind, drop_by_first_key, top, *rows);
+    for (int i = 1; i < top->key_count; i++)
+        fill(context, parts + i, rows);
+    if (rows->count > 0)
+        keep_best(top, rows);
 }

@@ -1,5 +1,4 @@
-/* Drops the rows that cannot be among the first N of a sort. PostgreSQL sorts those that are left.
- */
+/* Drops the rows that cannot be among the first N of a sort. PostgreSQL sorts the others. */
 #ifndef CSV_EXEC_TOPN_H
 #define CSV_EXEC_TOPN_H
 
@@ -12,15 +11,18 @@
 
 typedef struct CsvTopN CsvTopN;
 
+typedef struct CsvSort {
+    List *keys;
+    List *clauses;       /* their SortGroupClauses */
+    int partition_count; /* the first so many keys part the rows, and each part has its own top */
+    bool with_ties;
+} CsvSort;
+
 bool csv_sort_key_is_supported(Node *key, const SortGroupClause *clause);
 bool csv_sort_key_descends(Node *key, const SortGroupClause *clause);
 
-/*
- * `keys` and `clauses` are the sort's expressions and SortGroupClauses. The caller fills `vectors`,
- * one for each key, with batches of up to `capacity` rows.
- */
-CsvTopN *csv_top_n_create(List *keys, List *clauses, const CsvVector *const *vectors,
-                          bool with_ties, int capacity);
+/* The caller fills `vectors`, one for each key, with batches of up to `capacity` rows. */
+CsvTopN *csv_top_n_create(const CsvSort *sort, const CsvVector *const *vectors, int capacity);
 
 /* Forgets all rows. With a limit outside 1 to CSV_TOP_N_MAX, every row will pass. */
 void csv_top_n_start(CsvTopN *top, int64 limit);

@@ -68,20 +68,33 @@ static void show_clauses(const ForeignScanState *node, const char *label, List *
         show_texts(label, deparse_each(node, list_make1(make_ands_explicit(clauses)), es), es);
 }
 
+static void show_joins(const CsvJoins *joins, List *texts, ExplainState *es)
+{
+    static const char *const kinds[] = {
+        [JOIN_INNER] = "", [JOIN_LEFT] = "LEFT ", [JOIN_SEMI] = "SEMI ", [JOIN_ANTI] = "ANTI "};
+
+    for (int i = 0; i < list_length(texts); i++)
+        lfirst(list_nth_cell(texts, i)) =
+            psprintf("%s%s", kinds[list_nth_int(joins->types, i)], (char *) list_nth(texts, i));
+    show_texts("Pushed Join", texts, es);
+}
+
 /* Returns the entries of the scan's target list that are its sort keys. */
 static List *show_aggregation(const ForeignScanState *node, const CsvPlan *plan, ExplainState *es)
 {
     List *entries = ((ForeignScan *) node->ss.ps.plan)->fdw_scan_tlist;
-    int outputs = list_length(plan->group_keys) + list_length(plan->aggregates);
+    int outputs = list_length(plan->grouping.keys) + list_length(plan->grouping.outputs);
     List *texts = deparse_each(node, entries, es);
     List *sort_keys = NIL;
     ListCell *cell;
 
-    show_texts("Pushed Join", list_copy_tail(texts, outputs), es);
+    show_joins(&plan->joins, list_copy_tail(texts, outputs), es);
     texts = list_truncate(texts, outputs);
-    show_texts("Pushed Group Key", list_truncate(list_copy(texts), list_length(plan->group_keys)),
-               es);
-    show_texts("Pushed Aggregates", list_copy_tail(texts, list_length(plan->group_keys)), es);
+    show_texts("Pushed Group Key",
+               list_truncate(list_copy(texts), list_length(plan->grouping.keys)), es);
+    if (plan->grouping.sets != NIL)
+        ExplainPropertyInteger("Pushed Grouping Sets", NULL, list_length(plan->grouping.sets), es);
+    show_texts("Pushed Aggregates", list_copy_tail(texts, list_length(plan->grouping.keys)), es);
     foreach (cell, csv_plan_sort_columns(plan))
         sort_keys = lappend(sort_keys, list_nth(entries, lfirst_int(cell)));
     return sort_keys;
@@ -89,10 +102,13 @@ static List *show_aggregation(const ForeignScanState *node, const CsvPlan *plan,
 
 static void show_top_n(const CsvPlan *plan, List *texts, ExplainState *es)
 {
-    for (int i = 0; i < list_length(texts); i++)
-        if (csv_sort_key_descends(list_nth(plan->sort_keys, i), list_nth(plan->sort_clauses, i)))
+    int parts = plan->sort.partition_count;
+
+    for (int i = parts; i < list_length(texts); i++)
+        if (csv_sort_key_descends(list_nth(plan->sort.keys, i), list_nth(plan->sort.clauses, i)))
             lfirst(list_nth_cell(texts, i)) = psprintf("%s DESC", (char *) list_nth(texts, i));
-    show_texts("Pushed Top-N", texts, es);
+    show_texts("Pushed Top-N", list_copy_tail(texts, parts), es);
+    show_texts("Top-N Of Each", list_truncate(texts, parts), es);
 }
 
 static const char *show_byte(int byte)
@@ -144,7 +160,7 @@ static void explain_scan(ForeignScanState *node, ExplainState *es)
     const CsvScan *scan = node->fdw_state;
     const CsvOptions *options = &scan->table->options;
     const CsvPlan *plan = &scan->plan;
-    List *sort_keys = plan->sort_keys;
+    List *sort_keys = plan->sort.keys;
 
     ExplainPropertyText(options->program ? "Foreign Program" : "Foreign File",
                         options->program ? options->program : options->filename, es);

@@ -1,5 +1,4 @@
-/* Plans GROUP BY, DISTINCT and aggregates over a table, or its join to a small one, as a single
- * scan. */
+/* Plans GROUP BY, DISTINCT and aggregates over a table, or its joins to small ones, as one scan. */
 #include "postgres.h"
 
 #include "nodes/makefuncs.h"
@@ -12,21 +11,25 @@
 #include "optimizer/tlist.h"
 #include "utils/selfuncs.h"
 
-#include "exec/aggregate.h"
 #include "fdw/callbacks.h"
 #include "fdw/join.h"
+#include "fdw/ranking.h"
 #include "table/compat.h"
 
 /* Lists the aggregates in an expression. True if it needs anything but those and the keys. */
 static bool find_aggregates(Node *node, CsvPlan *plan)
 {
-    if (!node || list_member(plan->group_keys, node))
+    if (!node || list_member(plan->grouping.keys, node))
         return false;
     if (IsA(node, Aggref)) {
-        plan->aggregates = list_append_unique(plan->aggregates, node);
+        plan->grouping.outputs = list_append_unique(plan->grouping.outputs, node);
         return !csv_aggregate_is_supported((Aggref *) node);
     }
-    if (IsA(node, Var) || IsA(node, PlaceHolderVar) || IsA(node, GroupingFunc))
+    if (IsA(node, GroupingFunc)) {
+        plan->grouping.outputs = list_append_unique(plan->grouping.outputs, node);
+        return plan->grouping.sets == NIL;
+    }
+    if (IsA(node, Var) || IsA(node, PlaceHolderVar))
         return true;
     return expression_tree_walker(node, find_aggregates, plan);
 }
@@ -35,13 +38,16 @@ static bool find_keys(List *clauses, List *entries, CsvPlan *plan)
 {
     ListCell *cell;
 
-    plan->group_clauses = clauses;
+    plan->grouping.clauses = clauses;
     foreach (cell, clauses) {
         Node *key = get_sortgroupclause_expr(lfirst(cell), entries);
 
-        if (!csv_group_key_is_supported(key, lfirst(cell)))
+        /* Above the scan a key is known by its expression, which a set may have made NULL. */
+        if (!csv_group_key_is_supported(key, lfirst(cell)) ||
+            (plan->grouping.sets != NIL &&
+             (!contain_var_clause(key) || list_member(plan->grouping.keys, key))))
             return false;
-        plan->group_keys = lappend(plan->group_keys, key);
+        plan->grouping.keys = lappend(plan->grouping.keys, key);
     }
     return true;
 }
@@ -52,6 +58,7 @@ typedef struct Grouping {
     PathTarget *target;
     List *having;
     CsvJoin join; /* without a join, it has only the table */
+    Path *other;
     CsvPlan plan;
 } Grouping;
 
@@ -59,9 +66,9 @@ static Cost reading_cost(const Grouping *grouping)
 {
     const CsvPlan *plan = &grouping->plan;
     const RelOptInfo *own = grouping->join.own;
-    double steps =
-        own->rows * list_length(plan->join_equalities) +
-        grouping->input->rows * (list_length(plan->group_keys) + list_length(plan->aggregates));
+    double steps = grouping->join.probes +
+                   grouping->input->rows * Max(list_length(plan->grouping.sets), 1) *
+                       (list_length(plan->grouping.keys) + list_length(plan->grouping.outputs));
 
     return csv_relation_of(own)->read_cost + steps * cpu_operator_cost * CSV_BATCH_COST;
 }
@@ -70,17 +77,18 @@ static Cost reading_cost(const Grouping *grouping)
 static ForeignPath *make_path(PlannerInfo *root, const Grouping *grouping, double speedup)
 {
     const CsvPlan *plan = &grouping->plan;
-    Path *other = grouping->join.other;
-    double groups = plan->group_keys ? estimate_num_groups(root, plan->group_keys,
-                                                           grouping->input->rows, NULL, NULL)
-                                     : 1;
+    Path *other = grouping->other;
+    double groups = plan->grouping.keys ? estimate_num_groups(root, plan->grouping.keys,
+                                                              grouping->input->rows, NULL, NULL)
+                                        : 1;
     double passing = groups * clauselist_selectivity(root, grouping->having, 0, JOIN_INNER, NULL);
-    double rows = plan->limits ? csv_top_n_rows(root, passing) : passing;
+    double rows = plan->limits ? csv_top_n_rows(root, plan, passing) : passing;
     Cost startup = reading_cost(grouping) / speedup +
                    (other ? other->total_cost + other->rows * cpu_tuple_cost : 0);
     Cost run = groups * cpu_tuple_cost + rows * grouping->target->cost.per_tuple;
-    List *private = list_make3(csv_plan_pack(plan), grouping->having,
-                               list_make1_int(grouping->join.own->relid));
+    List *private =
+        list_make4(csv_plan_pack(plan), grouping->having, list_make1_int(grouping->join.own->relid),
+                   csv_join_columns(&grouping->join));
 
     return create_foreign_upper_path(
         root, grouping->output, grouping->target, CSV_PATH_ROWS(clamp_row_est(rows / speedup)),
@@ -116,7 +124,7 @@ static void add_paths(PlannerInfo *root, const Grouping *grouping)
     serial->parallel_safe = false;
     add_path(output, serial);
     if (csv_relation_of(join->own)->workers > 0 && output->consider_parallel &&
-        (!join->other || join->other->parallel_safe))
+        (!grouping->other || grouping->other->parallel_safe))
         add_path(output, gather_path(root, grouping, rows));
 }
 
@@ -137,7 +145,7 @@ static void plan_grouping(PlannerInfo *root, UpperRelationKind stage, Grouping *
     List *clauses = query->groupClause, *entries = root->processed_tlist;
     CsvPlan *plan = &grouping->plan;
 
-    if (stage == UPPERREL_GROUP_AGG && !query->groupingSets && (query->hasAggs || clauses)) {
+    if (stage == UPPERREL_GROUP_AGG && (query->hasAggs || clauses)) {
         grouping->target = grouping->output->reltarget;
         grouping->having = order_by_cost(root, (List *) ((GroupPathExtraData *) extra)->havingQual);
         entries = ((GroupPathExtraData *) extra)->targetList;
@@ -148,14 +156,16 @@ static void plan_grouping(PlannerInfo *root, UpperRelationKind stage, Grouping *
         return;
     }
     *plan = csv_plan_draining(grouping->join.own, CSV_PLAN_AGGREGATE);
-    plan->join_equalities = grouping->join.equalities;
-    plan->join_conditions = grouping->join.conditions;
+    plan->joins = grouping->join.steps;
+    plan->grouping.sets = stage == UPPERREL_GROUP_AGG ? query->groupingSets : NIL;
     if (!find_keys(clauses, entries, plan) ||
         find_aggregates((Node *) grouping->target->exprs, plan) ||
         find_aggregates((Node *) grouping->having, plan))
         return;
     if (grouping->having == NIL && !IS_OTHER_REL(grouping->input))
         (void) csv_plan_top_n(root, plan, csv_relation_of(grouping->join.own)->workers > 0);
+    if (grouping->join.others != NIL)
+        grouping->other = csv_join_path(root, grouping->input, &grouping->join);
     add_paths(root, grouping);
 }
 
@@ -165,7 +175,7 @@ static void get_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptIn
     const CsvRelation *relation = csv_relation_of(input);
 
     if (relation && relation->all_pushable && !input->lateral_relids && !IS_DUMMY_REL(input))
-        plan_grouping(root, stage, &(Grouping){input, output, .join = {input}}, extra);
+        plan_grouping(root, stage, &(Grouping){input, output, .join = {.own = input}}, extra);
 }
 
 static create_upper_paths_hook_type next_hook;
@@ -174,11 +184,10 @@ static create_upper_paths_hook_type next_hook;
 static void consider_join(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input,
                           RelOptInfo *output, void *extra)
 {
-    Grouping grouping = {input, output};
+    const CsvJoin *join = input ? csv_join_find(root, input) : NULL;
 
-    if ((stage == UPPERREL_GROUP_AGG || stage == UPPERREL_DISTINCT) &&
-        csv_join_recognize(root, input, &grouping.join))
-        plan_grouping(root, stage, &grouping, extra);
+    if (join && !IS_DUMMY_REL(input))
+        plan_grouping(root, stage, &(Grouping){input, output, .join = *join}, extra);
     if (next_hook)
         next_hook(root, stage, input, output, extra);
 }
@@ -188,20 +197,21 @@ ForeignScan *csv_grouping_plan(PlannerInfo *root, const ForeignPath *path, List 
 {
     List *packed = list_copy(linitial(path->fdw_private));
     CsvPlan plan = csv_plan_unpack(packed);
-    List *outputs = list_concat_copy(plan.group_keys, plan.aggregates);
+    List *outputs = list_concat_copy(plan.grouping.keys, plan.grouping.outputs);
     Index varno = linitial_int(lthird(path->fdw_private));
     List *scan_target = NIL;
     ListCell *cell;
 
     if (outer) {
-        /* One more column, always NULL, for EXPLAIN to show. Its odd shape matches no expression.
-         */
-        Expr *condition =
-            make_ands_explicit(list_concat_copy(plan.join_equalities, plan.join_conditions));
+        /* A column for each join, always NULL, for EXPLAIN. Its odd shape matches no expression. */
+        for (int i = 0; i < list_length(plan.joins.types); i++) {
+            List *clauses = list_concat_copy(list_nth(plan.joins.equalities, i),
+                                             list_nth(plan.joins.conditions, i));
 
-        outputs = lappend(outputs, make_andclause(list_make1(condition)));
+            outputs = lappend(outputs, make_andclause(list_make1(make_ands_explicit(clauses))));
+        }
         linitial(packed) = csv_join_renumber(linitial(packed), find_base_rel(root, (int) varno),
-                                             path->fdw_outerpath);
+                                             lfourth(path->fdw_private));
     }
     foreach (cell, outputs)
         scan_target = lappend(
@@ -220,4 +230,5 @@ void csv_grouping_install_hook(void)
 {
     next_hook = create_upper_paths_hook;
     create_upper_paths_hook = consider_join;
+    csv_join_install_hook();
 }

@@ -1,19 +1,31 @@
-/* Recognizes a join of a large CSV table to one small table, which an aggregating scan can run. */
+/* Recognizes joins of a large CSV table to small tables, which an aggregating scan can run. */
 #ifndef CSV_FDW_JOIN_H
 #define CSV_FDW_JOIN_H
 
 #include "fdw/planner.h"
 
+/* The cheapest known way to make one join relation so. */
 typedef struct CsvJoin {
+    Relids relids;
     RelOptInfo *own;
-    Path *other;
-    List *equalities; /* with the CSV table's side on the left */
-    List *conditions;
+    List *others; /* RelOptInfos, in the order in which they are joined */
+    CsvJoins steps;
+    double probes; /* the rows that go into all the steps */
+    double bytes;
 } CsvJoin;
 
-bool csv_join_recognize(PlannerInfo *root, const RelOptInfo *joined, CsvJoin *join);
+void csv_join_install_hook(void);
 
-/* Renumbers the other table's columns, as `other` returns them, to follow the CSV table's. */
-Node *csv_join_renumber(Node *expressions, const RelOptInfo *own, const Path *other);
+/* NULL if the relation is no such join. */
+const CsvJoin *csv_join_find(PlannerInfo *root, const RelOptInfo *joined);
+
+/* The outer path that gives the other tables' rows, as exec/lookup.h wants them. */
+Path *csv_join_path(PlannerInfo *root, RelOptInfo *joined, const CsvJoin *join);
+
+/* Renumbers the other tables' columns to follow the CSV table's. */
+Node *csv_join_renumber(Node *expressions, const RelOptInfo *own, List *columns);
+
+/* Those columns, in the order of the outer path. */
+List *csv_join_columns(const CsvJoin *join);
 
 #endif

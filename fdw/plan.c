@@ -11,45 +11,58 @@
 
 #define AT(member) offsetof(CsvPlan, member)
 
-static const size_t expression_lists[] = {AT(filter),          AT(file_filter), AT(join_equalities),
-                                          AT(join_conditions), AT(group_keys),  AT(aggregates),
-                                          AT(sort_keys),       AT(limits)};
+static const size_t expression_lists[] = {
+    AT(filter),        AT(file_filter),      AT(joins.equalities), AT(joins.conditions),
+    AT(grouping.keys), AT(grouping.outputs), AT(sort.keys),        AT(limits)};
+
+static const size_t other_lists[] = {AT(columns),          AT(joins.types),   AT(joins.widths),
+                                     AT(grouping.clauses), AT(grouping.sets), AT(sort.clauses)};
+
+static List *pack_lists(const CsvPlan *plan, const size_t *offsets, int count)
+{
+    List *lists = NIL;
+
+    for (int i = 0; i < count; i++)
+        lists = lappend(lists, *(List *const *) ((const char *) plan + offsets[i]));
+    return lists;
+}
+
+static void unpack_lists(CsvPlan *plan, const size_t *offsets, List *lists)
+{
+    for (int i = 0; i < list_length(lists); i++)
+        *(List **) ((char *) plan + offsets[i]) = list_nth(lists, i);
+}
 
 /* The expressions come first. */
 List *csv_plan_pack(const CsvPlan *plan)
 {
-    List *expressions = NIL;
-
-    for (size_t i = 0; i < lengthof(expression_lists); i++)
-        expressions =
-            lappend(expressions, *(List *const *) ((const char *) plan + expression_lists[i]));
-    return list_make5(expressions, list_make1_oid(plan->relid),
-                      list_make3_int(plan->mode, plan->table_rows, plan->with_ties), plan->columns,
-                      list_make2(plan->group_clauses, plan->sort_clauses));
+    return list_make4(pack_lists(plan, expression_lists, lengthof(expression_lists)),
+                      pack_lists(plan, other_lists, lengthof(other_lists)),
+                      list_make1_oid(plan->relid),
+                      list_make5_int(plan->mode, plan->table_rows, plan->follows_leader,
+                                     plan->sort.partition_count, plan->sort.with_ties));
 }
 
 CsvPlan csv_plan_unpack(List *packed)
 {
+    List *numbers = lfourth(packed);
     CsvPlan plan = {
-        .relid = linitial_oid(lsecond(packed)),
-        .mode = linitial_int(lthird(packed)),
-        .table_rows = lsecond_int(lthird(packed)),
-        .with_ties = lthird_int(lthird(packed)),
-        .columns = lfourth(packed),
-        .group_clauses = linitial(llast(packed)),
-        .sort_clauses = lsecond(llast(packed)),
+        .relid = linitial_oid(lthird(packed)),
+        .mode = linitial_int(numbers),
+        .table_rows = lsecond_int(numbers),
+        .follows_leader = lthird_int(numbers),
+        .sort = {.partition_count = lfourth_int(numbers), .with_ties = llast_int(numbers)},
     };
 
-    for (size_t i = 0; i < lengthof(expression_lists); i++)
-        *(List **) ((char *) &plan + expression_lists[i]) = list_nth(linitial(packed), (int) i);
+    unpack_lists(&plan, expression_lists, linitial(packed));
+    unpack_lists(&plan, other_lists, lsecond(packed));
     return plan;
 }
 
-/* Lists the parameters and calls in an expression, without the Vars that have no place in a plan.
- */
+/* An expression's parameters and calls, without the Vars that have no place in a plan. */
 static Node *without_columns(Node *node, void *context)
 {
-    if (node && IsA(node, Var))
+    if (node && (IsA(node, Var) || IsA(node, GroupingFunc)))
         return (Node *) makeNullConst(exprType(node), exprTypmod(node), exprCollation(node));
     if (node && IsA(node, Aggref))
         return without_columns(
@@ -77,11 +90,11 @@ ForeignScan *csv_plan_make_scan(List *packed, Index varno, List *target, List *q
 
 List *csv_plan_sort_columns(const CsvPlan *plan)
 {
-    List *outputs = list_concat_copy(plan->group_keys, plan->aggregates);
+    List *outputs = list_concat_copy(plan->grouping.keys, plan->grouping.outputs);
     List *columns = NIL;
     ListCell *cell;
 
-    foreach (cell, plan->sort_keys) {
+    foreach (cell, plan->sort.keys) {
         int column = 0;
 
         while (!equal(list_nth(outputs, column), lfirst(cell)))

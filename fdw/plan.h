@@ -5,6 +5,8 @@
 #include "nodes/pathnodes.h"
 #include "nodes/plannodes.h"
 
+#include "exec/aggregate.h"
+
 typedef enum CsvPlanMode {
     CSV_PLAN_ROWS,     /* which a LIMIT may stop at any point */
     CSV_PLAN_ALL_ROWS, /* for a sort, which reads them all */
@@ -19,19 +21,14 @@ typedef struct CsvPlan {
     List *filter;
     List *file_filter; /* those of the filter's clauses that need only a file's path */
 
-    /* A join to the outer plan, before aggregating; see exec/lookup.h. */
-    List *join_equalities;
-    List *join_conditions;
+    bool follows_leader; /* a joined table, of which a worker is given the leader's files */
 
-    List *group_keys;
-    List *group_clauses;
-    List *aggregates;
+    CsvJoins joins; /* to the outer plan, before aggregating */
+    CsvGrouping grouping;
 
     /* A sort above the scan, of which only the first rows are wanted: */
-    List *sort_keys;
-    List *sort_clauses;
+    CsvSort sort;
     List *limits; /* LIMIT, and OFFSET if there is one */
-    bool with_ties;
 } CsvPlan;
 
 /* For fdw_private, which must hold only nodes. */

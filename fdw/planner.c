@@ -12,17 +12,16 @@
 #include "optimizer/restrictinfo.h"
 
 #include "exec/expr.h"
-#include "exec/topn.h"
 #include "exec/traits.h"
 #include "fdw/callbacks.h"
 #include "fdw/planner.h"
+#include "fdw/ranking.h"
 #include "table/compat.h"
 #include "table/settings.h"
 
 #define PAGES_TO_OPEN_A_FILE 3
 #define DEFAULT_PROGRAM_ROWS 1000
 #define DEFAULT_FIELD_BYTES 10
-#define DEFAULT_LIMIT 100
 
 /* A cheap leakproof clause may run before a security barrier's, as in order_qual_clauses. */
 static Index running_level(const RestrictInfo *clause)
@@ -242,47 +241,6 @@ CsvPlan csv_plan_draining(const RelOptInfo *rel, CsvPlanMode mode)
     return plan;
 }
 
-bool csv_plan_top_n(PlannerInfo *root, CsvPlan *plan, bool in_workers)
-{
-    const Query *query = root->parse;
-    List *limits = query->limitOffset ? list_make2(query->limitCount, query->limitOffset)
-                                      : list_make1(query->limitCount);
-    List *keys = NIL;
-    ListCell *cell;
-
-    if (query->commandType != CMD_SELECT || !query->limitCount || root->sort_pathkeys == NIL ||
-        query->hasWindowFuncs || query->distinctClause || query->hasTargetSRFs || query->rowMarks ||
-        root->limit_tuples > CSV_TOP_N_MAX ||
-        contain_volatile_functions((Node *) root->processed_tlist) ||
-        !csv_expr_is_supported((Node *) limits))
-        return false;
-    foreach (cell, query->sortClause) {
-        Node *key = get_sortgroupclause_expr(lfirst(cell), root->processed_tlist);
-        bool available = plan->mode == CSV_PLAN_AGGREGATE ? list_member(plan->group_keys, key) ||
-                                                                list_member(plan->aggregates, key)
-                                                          : csv_expr_is_supported(key);
-
-        if (!available || !csv_sort_key_is_supported(key, lfirst(cell)))
-            return false;
-        keys = lappend(keys, key);
-    }
-    /* A worker would evaluate them, though the sort stays above the Gather. */
-    if (in_workers && !is_parallel_safe(root, (Node *) keys))
-        return false;
-    plan->sort_keys = keys;
-    plan->sort_clauses = query->sortClause;
-    plan->limits = limits;
-    plan->with_ties = query->limitOption == LIMIT_OPTION_WITH_TIES;
-    return true;
-}
-
-double csv_top_n_rows(const PlannerInfo *root, double rows)
-{
-    double limit = root->limit_tuples > 0 ? root->limit_tuples : DEFAULT_LIMIT;
-
-    return Min(rows, limit * (1 + log(Max(rows / limit, 1))));
-}
-
 /* Whether the table's rows are the query's, before any sort. */
 static bool is_whole_query(const PlannerInfo *root, const RelOptInfo *rel)
 {
@@ -318,7 +276,7 @@ static void get_paths(PlannerInfo *root, RelOptInfo *rel, Oid relid)
     plan = csv_plan_draining(rel, CSV_PLAN_ALL_ROWS);
     if (relation->all_pushable && is_whole_query(root, rel) &&
         csv_plan_top_n(root, &plan, relation->workers > 0)) {
-        rows = csv_top_n_rows(root, rows);
+        rows = csv_top_n_rows(root, &plan, rows);
         private = csv_plan_pack(&plan);
     }
     path = make_path(root, rel, rows, 1, private);
@@ -330,6 +288,27 @@ static void get_paths(PlannerInfo *root, RelOptInfo *rel, Oid relid)
     path->path.parallel_aware = true;
     path->path.parallel_workers = relation->workers;
     add_partial_path(rel, (Path *) path);
+}
+
+/* Only the leader could report rejects, and it may take no part. */
+Path *csv_path_for_workers(Path *path)
+{
+    RelOptInfo *rel = path->parent;
+    const CsvRelation *relation = csv_relation_of(rel);
+    ForeignPath *copy;
+    CsvPlan plan;
+
+    if (!relation || !IsA(path, ForeignPath) || !rel->consider_parallel ||
+        relation->table->options.on_error != CSV_ON_ERROR_STOP ||
+        relation->table->options.parallel_workers == 0 || !can_run_in_workers(relation, rel))
+        return path;
+    copy = makeNode(ForeignPath);
+    *copy = *(ForeignPath *) path;
+    plan = csv_plan_draining(rel, CSV_PLAN_ROWS);
+    plan.follows_leader = true;
+    copy->fdw_private = csv_plan_pack(&plan);
+    copy->path.parallel_safe = true;
+    return (Path *) copy;
 }
 
 /* A plain scan may be stopped by a LIMIT, so it takes only the clauses that can run ahead of it. */

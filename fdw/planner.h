@@ -19,6 +19,7 @@ typedef struct CsvRelation {
     Cost read_cost; /* up to the rows that pass, with their columns converted */
     int workers;
     double speedup; /* with those workers */
+    List *joins;    /* see join.h */
 } CsvRelation;
 
 /* A plan that reads every row, with all of the table's clauses as its filter. */
@@ -30,12 +31,8 @@ List *csv_order_clauses(PlannerInfo *root, List *clauses);
 /* NULL unless the relation is one csv_fdw table. */
 const CsvRelation *csv_relation_of(const RelOptInfo *rel);
 
-/* For a plan whose output is the query's: adds the query's ORDER BY and LIMIT, if it can use them.
- */
-bool csv_plan_top_n(PlannerInfo *root, CsvPlan *plan, bool in_workers);
-
-/* So many of the rows are, when they come, among the best so far. */
-double csv_top_n_rows(const PlannerInfo *root, double rows);
+/* A serial path that each worker may run for itself, on the leader's files; else the path given. */
+Path *csv_path_for_workers(Path *path);
 
 ForeignScan *csv_grouping_plan(PlannerInfo *root, const ForeignPath *path, List *target,
                                Plan *outer);

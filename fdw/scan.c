@@ -57,8 +57,7 @@ static void begin_rows(CsvScan *scan, ForeignScanState *node, List *residual_col
             (CsvRowQual){ExecInitQual(plan->filter, NULL),
                          csv_columns_of((Node *) plan->filter, 1, scan->table->column_count)};
     } else {
-        scan->top_n = csv_row_source_limit(&scan->rows, &scan->evaluator, plan->sort_keys,
-                                           plan->sort_clauses, plan->with_ties);
+        scan->top_n = csv_row_source_limit(&scan->rows, &scan->evaluator, &plan->sort);
     }
     csv_row_source_init(&scan->rows, plan->columns);
 }
@@ -66,16 +65,14 @@ static void begin_rows(CsvScan *scan, ForeignScanState *node, List *residual_col
 static void begin_aggregation(CsvScan *scan, PlanState *other)
 {
     const CsvPlan *plan = &scan->plan;
-    CsvLookup *lookup = other ? csv_lookup_create(&scan->evaluator, &scan->filter, other,
-                                                  plan->join_equalities, plan->join_conditions)
-                              : NULL;
+    CsvLookup *lookup =
+        other ? csv_lookup_create(&scan->evaluator, &scan->filter, other, &plan->joins) : NULL;
 
     scan->aggregation =
-        csv_aggregation_create(&scan->evaluator, &scan->filter, lookup, plan->group_keys,
-                               plan->group_clauses, plan->aggregates);
+        csv_aggregation_create(&scan->evaluator, &scan->filter, lookup, &plan->grouping);
     if (plan->limits != NIL)
-        scan->top_n = csv_aggregation_limit(scan->aggregation, csv_plan_sort_columns(plan),
-                                            plan->sort_keys, plan->sort_clauses, plan->with_ties);
+        scan->top_n =
+            csv_aggregation_limit(scan->aggregation, csv_plan_sort_columns(plan), &plan->sort);
 }
 
 static void begin_scan(ForeignScanState *node, int flags)
@@ -101,11 +98,12 @@ static void begin_scan(ForeignScanState *node, int flags)
         begin_aggregation(scan, outerPlanState(node));
     else
         begin_rows(scan, node, residual_columns);
-    if (IsParallelWorker() && planned->scan.plan.parallel_aware)
+    if (IsParallelWorker() && (planned->scan.plan.parallel_aware || plan->follows_leader))
         return;
     csv_cursor_list_files(scan->cursor, node->ss.ps.state->es_query_cxt);
     /* A worker would make its own list, without what this transaction has written. */
-    if (scan->cursor->files->has_own_writes && !planned->scan.plan.parallel_aware)
+    if (scan->cursor->files->has_own_writes && !planned->scan.plan.parallel_aware &&
+        !plan->follows_leader)
         node->ss.ps.state->es_plannedstmt->parallelModeNeeded = false;
 }
 

@@ -40,11 +40,21 @@
     object_aclcheck(ForeignServerRelationId, server, role, mode)
 #endif
 
-#if PG_VERSION_NUM < 160000
-#define csv_implied_join_clauses generate_join_implied_equalities
+/* The conditions past which an outer query wants no more of a window function, and their bounds. */
+#if PG_VERSION_NUM < 150000
+#define csv_run_conditions(window, function) NIL
+#elif PG_VERSION_NUM < 170000
+#define csv_run_conditions(window, function) ((window)->runCondition)
 #else
-#define csv_implied_join_clauses(root, joined, outer, inner)                                       \
-    generate_join_implied_equalities(root, joined, outer, inner, NULL)
+#define csv_run_conditions(window, function) ((function)->runCondition)
+#endif
+
+#if PG_VERSION_NUM < 170000
+#define csv_run_condition_bound(condition)                                                         \
+    list_nth(((OpExpr *) (condition))->args,                                                       \
+             IsA(linitial(((OpExpr *) (condition))->args), WindowFunc))
+#else
+#define csv_run_condition_bound(condition) (((WindowFuncRunCondition *) (condition))->arg)
 #endif
 
 /* The arguments of create_foreignscan_path and create_foreign_upper_path that came later. */

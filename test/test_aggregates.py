@@ -61,7 +61,9 @@ def test_exact_aggregates(db, count):
 
 
 def test_regressions(db):
-    heap, t = make_tables(db, 5000)
+    _, t = make_tables(db, 5000)
+    # A heap may hold the rows in another order, which rounds differently.
+    heap = f"(TABLE {t} OFFSET 0) AS unpushed"
     query = f"SELECT g % 10, {REGRESSIONS} FROM {{}} GROUP BY 1"
     db.parallel(0)
     db.set(enable_sort=False)

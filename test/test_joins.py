@@ -1,4 +1,4 @@
-"""Aggregates over a join to a small table, and top-N over groups, against heap tables."""
+"""Joins to small tables, grouping sets and top-N, against heap tables."""
 
 import random
 
@@ -20,6 +20,42 @@ JOINS = [
     "DISTINCT label, t.tag FROM {t} t JOIN {s} s USING (k)",
     "count(*), sum(big) FROM {t} t JOIN {s} s USING (k) WHERE label = 'none'",
     "label, sum(big) FROM {t} t JOIN {s} s USING (k) GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 2",
+    "label, count(*), count(s.k), sum(big) FROM {t} t LEFT JOIN {s} s USING (k) GROUP BY 1",
+    "k, count(*) FROM {s} s RIGHT JOIN {t} t USING (k, tag) GROUP BY 1",
+    "count(*) FROM {t} t LEFT JOIN {s} s ON s.k = t.k AND weight > 1 WHERE t.n = coalesce(s.n, 1)",
+    "count(*), count(label) FROM {t} t LEFT JOIN {s} s USING (k) WHERE s.k IS NULL",
+    "count(*) FROM {t} t LEFT JOIN {s} s ON s.k = t.k AND label = 'none'",
+    "tag, count(*) FROM {t} t WHERE k IN (SELECT k FROM {s} WHERE weight > 1) GROUP BY 1",
+    "sum(big) FROM {t} t WHERE NOT EXISTS (SELECT FROM {s} s WHERE s.k = t.k AND s.u = t.u)",
+    """a.label, b.label, count(*), sum(a.weight * b.weight)
+       FROM {t} t JOIN {s} a USING (k) JOIN {s} b ON b.u = t.u GROUP BY 1, 2""",
+    """c.label, count(*), count(b.k) FROM {t} t JOIN {s} a USING (k)
+       LEFT JOIN {s} b ON b.tag = a.tag AND b.k = t.k + 1 LEFT JOIN {s} c ON c.k = b.k - a.k
+       WHERE EXISTS (SELECT FROM {s} d WHERE d.u = t.u) GROUP BY ROLLUP (1)""",
+]
+SETS = [
+    "k, tag, count(*), sum(big) FROM {t} GROUP BY ROLLUP (k, tag)",
+    "tag, u, grouping(u, tag), count(DISTINCT k), max(big) FROM {t} GROUP BY CUBE (tag, u)",
+    "k + 1, k % 2 * 3, count(*) FROM {t} GROUP BY GROUPING SETS ((k), (k), (k % 2), (), ())",
+    "k, tag, avg(big) FROM {t} GROUP BY tag, ROLLUP (k) HAVING k IS NULL OR grouping(k) = k",
+    "k, count(*), sum(big) FROM {t} WHERE big < 0 GROUP BY ROLLUP (k)",
+    "big, k FROM {t} GROUP BY CUBE (1, 2) ORDER BY count(*) DESC, grouping(k), 1, 2 LIMIT 40",
+    "coalesce(tag, 'all'), count(tag) FROM {t} GROUP BY ROLLUP (tag)",
+]
+TOP_OF_EACH = [
+    "DISTINCT ON (k) k, big FROM {t} ORDER BY k, big DESC",
+    "DISTINCT ON (u, tag) tag, u, k, big FROM {t} ORDER BY tag DESC, u, k, big LIMIT 9",
+]
+# From PostgreSQL 15 on, a window knows what the query around it wants.
+RANKS = [
+    """k, big, place FROM (SELECT *, rank() OVER (PARTITION BY k ORDER BY big / 9) AS place
+       FROM {t}) r WHERE place <= 3""",
+    """k, place FROM (SELECT *, row_number() OVER (PARTITION BY big, u ORDER BY k DESC) AS place
+       FROM {t}) r WHERE 2 = place""",
+    """big, a, b FROM (SELECT big, rank() OVER w AS a, row_number() OVER w AS b
+       FROM {t} WINDOW w AS (ORDER BY big)) r WHERE 20 > b AND a < 50""",
+    """* FROM (SELECT tag, k, rank() OVER (PARTITION BY tag ORDER BY sum(big)) AS place
+       FROM {t} GROUP BY 1, 2) r WHERE place < 3""",
 ]
 TOP_GROUPS = [
     "big, count(*) FROM {t} GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 5 OFFSET 2",
@@ -77,22 +113,29 @@ def test_join(db, query):
         assert answer(db, query, t=facts, s=other) == expected
 
 
-@pytest.mark.parametrize("query", TOP_GROUPS)
-def test_top_groups(db, query):
+@pytest.mark.parametrize(
+    "query, pushed",
+    [
+        *((query, "Pushed Top-N") for query in TOP_GROUPS + TOP_OF_EACH + RANKS),
+        *((query, "Pushed Grouping Sets") for query in SETS),
+    ],
+)
+def test_tops_and_sets(db, query, pushed):
     heaps, facts, _ = make_tables(db)
     expected = answer(db, query, **heaps)
     for workers in (0, 2):
         db.parallel(workers, chunk_size=5000, work_mem="64kB")
-        assert pushes(db, "Pushed Top-N", query, t=facts)
+        assert pushes(db, pushed, query, t=facts) or (db.version < 15 and query in RANKS)
         assert answer(db, query, t=facts) == expected
 
 
 @pytest.mark.parametrize(
     "query",
     [
-        "count(label) FROM {t} t LEFT JOIN {s} s USING (k)",
+        "count(label) FROM {t} t FULL JOIN {s} s USING (k)",
+        "count(label) FROM {t} t LEFT JOIN {s} s ON t.k = s.k AND big > 400",
         "count(*) FROM {t} t JOIN {s} s ON t.k < s.k",
-        "count(*) FROM {t} t WHERE EXISTS (SELECT FROM {s} s WHERE s.k = t.k)",
+        "count(*) FROM {t} t WHERE EXISTS (SELECT FROM {s} s WHERE s.k = t.k AND s.n <> t.n)",
     ],
 )
 def test_other_joins_stay_with_postgres(db, query):
@@ -127,3 +170,32 @@ def test_a_bad_value_in_a_row_with_several_matches(db):
         db.run(f"SELECT sum(n) FROM {facts} JOIN {other} USING (k)")
     db.run(f"ALTER FOREIGN TABLE {facts} OPTIONS (on_error 'set_null')")
     assert db.rows(f"SELECT sum(n), count(*) FROM {facts} JOIN {other} USING (k)") == [(6000, 6002)]
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "* FROM (SELECT k, rank() OVER (ORDER BY k) AS a, count(*) OVER (ORDER BY k ROWS BETWEEN"
+        " UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING) FROM {t}) r WHERE a = 1",
+        "* FROM (SELECT k, dense_rank() OVER (ORDER BY k) AS a FROM {t}) r WHERE a <= 2",
+        "* FROM (SELECT k, rank() OVER (ORDER BY k) AS a, rank() OVER (ORDER BY big) FROM {t}) r"
+        " WHERE a = 1",
+        "* FROM (SELECT k, rank() OVER (ORDER BY k) AS a FROM {t}) r WHERE a > 2",
+        "k, 5 AS five, count(*) FROM {t} GROUP BY ROLLUP (k, five)",
+    ],
+)
+def test_what_needs_every_row_gets_them(db, query):
+    heaps, facts, _ = make_tables(db)
+    assert not pushes(db, "Pushed Top-N", query, t=facts)
+    assert answer(db, query, t=facts) == answer(db, query, **heaps)
+
+
+def test_workers_join_the_leader_s_view_of_a_file(db):
+    facts = db.table("k int", "1\n2\n" * 20_000)
+    small = db.table("k int", "1\n", writable=True)
+    query = f"SELECT count(*) FROM {facts} JOIN {small} USING (k)"
+    db.parallel(2, parallel_leader_participation=False)
+    with db.rolled_back():
+        db.run(f"INSERT INTO {small} VALUES (2), (2)")
+        assert db.plan(query, analyze=True)[0]["Workers Launched"] > 0
+        assert db.value(query) == 60_000
