@@ -71,16 +71,6 @@ static void check_may_run(const Aggref *aggregate)
         aclcheck_error(result, OBJECT_AGGREGATE, get_func_name(aggregate->aggfnoid));
 }
 
-static size_t budget_of_each_table(List *aggregates)
-{
-    int tables = 1;
-    ListCell *cell;
-
-    foreach (cell, aggregates)
-        tables += IsA(lfirst(cell), Aggref) && lfirst_node(Aggref, cell)->aggdistinct != NIL;
-    return get_hash_memory_limit() / tables;
-}
-
 /* Returns how the groups are told apart, with room for a DISTINCT argument. */
 static CsvKeySpec *compile_keys(CsvAggregation *aggregation, CsvEvaluator *evaluator,
                                 const CsvGrouping *grouping)
@@ -111,7 +101,7 @@ CsvAggregation *csv_aggregation_create(CsvEvaluator *evaluator, const CsvFilter 
     CsvKeySpec *specs = compile_keys(aggregation, evaluator, grouping);
     int count = aggregation->key_count + (grouping->sets != NIL);
     int capacity = evaluator->cursor->batch.capacity;
-    size_t budget = budget_of_each_table(grouping->outputs);
+    size_t budget = get_hash_memory_limit();
     List *accumulators = NIL;
     ListCell *cell;
 

@@ -5,9 +5,9 @@
 
 #include "exec/groups.h"
 
-#define SEGMENT_SIZE (128 * 1024)
-#define CACHED_BUDGET (1536 * 1024)
-
+#define MIN_SEGMENT_SIZE 1024
+#define MAX_SEGMENT_SIZE (24 * 1024)
+#define CACHED_BUDGET (256 * 1024)
 /* Each level takes the next bits of the hash. */
 #define MAX_DEPTH (60 / CSV_PARTITION_BITS)
 
@@ -35,6 +35,8 @@ CsvGroups *csv_groups_create(const CsvKeySpec *keys, int key_count, List *accumu
         accumulator->offset = state_size;
         accumulator->memory = groups->state_memory;
         state_size += accumulator->kind->size;
+        groups->has_references |=
+            accumulator->kind->references > 0 && !accumulator->pointed_at.by_value;
     }
     csv_arena_init(&groups->scratch);
     groups->table =
@@ -47,8 +49,9 @@ CsvGroups *csv_groups_create(const CsvKeySpec *keys, int key_count, List *accumu
     for (int i = 0; i < key_count; i++) {
         csv_vector_init(&groups->vectors[i], keys[i].type, capacity);
         groups->keys[i] = &groups->vectors[i];
+        groups->has_references |= !keys[i].type.by_value;
     }
-    initStringInfo(&groups->segment);
+
     return groups;
 }
 
@@ -77,6 +80,8 @@ void csv_groups_reset(CsvGroups *groups)
         pop_level(groups);
     if (groups->spill)
         csv_spill_close(groups->spill);
+    for (int i = 0; groups->segments && i < CSV_PARTITIONS; i++)
+        csv_segment_begin(&groups->segments[i]);
     groups->spill = NULL;
     groups->shared_partition = NULL;
 }
@@ -102,9 +107,9 @@ CSV_INLINE void move_reference(const CsvType *type, CsvCell *cell, StringInfo ou
         *in += MAXALIGN(size);
         return;
     }
-    enlargeStringInfo(out, (int) MAXALIGN(size));
-    memset(out->data + out->len + MAXALIGN_DOWN(size), 0, MAXALIGN(size) - MAXALIGN_DOWN(size));
-    memcpy(out->data + out->len, cell->value.text, size);
+    if ((size_t) (out->maxlen - out->len) <= size + 8)
+        enlargeStringInfo(out, (int) size + 8);
+    (void) csv_copy_words(out->data + out->len, cell->value.text, size);
     out->len += (int) MAXALIGN(size);
 }
 
@@ -131,65 +136,66 @@ CSV_INLINE void move_references(const CsvGroups *groups, CsvCell *cells, char *s
     }
 }
 
-static void write_record(CsvGroups *groups, uint32 entry)
+CSV_INLINE void write_record(const CsvGroups *groups, const CsvKeyTable *table, uint32 entry,
+                             StringInfo out)
 {
-    const CsvKeyTable *table = groups->table;
-    StringInfo out = &groups->segment;
-    int cells_size = table->key_count * (int) sizeof(CsvCell);
+    const size_t cells_size = table->key_count * sizeof(CsvCell);
+    const int size = (int) (cells_size + table->state_size);
+    CsvCell *cells = csv_keys_cells(table, entry);
+    char *state = csv_keys_state(table, entry), *record;
 
-    if (out->maxlen - out->len <= cells_size + (int) table->state_size)
-        enlargeStringInfo(out, cells_size + (int) table->state_size);
-    for (int i = 0; i < table->key_count; i++)
-        ((CsvCell *) (out->data + out->len))[i] = csv_keys_cells(table, entry)[i];
-    if (table->state_size > 0)
-        memcpy(out->data + out->len + cells_size, csv_keys_state(table, entry), table->state_size);
-    out->len += cells_size + (int) table->state_size;
-    move_references(groups, csv_keys_cells(table, entry), csv_keys_state(table, entry), out, NULL);
+    if (out->maxlen - out->len <= size)
+        enlargeStringInfo(out, size);
+    record = out->data + out->len;
+    out->len += size;
+    (void) csv_copy_words(record, (char *) cells, cells_size);
+    (void) csv_copy_words(record + cells_size, state, table->state_size);
+    if (groups->has_references)
+        move_references(groups, cells, state, out, NULL);
 }
 
-/* Lists the entries by partition, in the table's slots, which are about to be cleared. */
-static void sort_by_partition(const CsvGroups *groups, uint32 *ends)
+static void open_segments(CsvGroups *groups)
 {
-    const CsvKeyTable *table = groups->table;
-    int shift = 64 - CSV_PARTITION_BITS * (list_length(groups->levels) + 1);
-    uint32 *partitions = table->slots + table->count;
-    uint32 total = 0;
-
-    for (uint32 entry = 0; entry < table->count; entry++) {
-        CHECK_FOR_INTERRUPTS();
-        partitions[entry] = csv_keys_hash(table, entry) >> shift & (CSV_PARTITIONS - 1);
-        ends[partitions[entry]]++;
-    }
+    if (!groups->spill)
+        groups->spill = csv_spill_create();
+    if (groups->segments)
+        return;
+    groups->segments = palloc(CSV_PARTITIONS * sizeof(StringInfoData));
     for (int i = 0; i < CSV_PARTITIONS; i++) {
-        total += ends[i];
-        ends[i] = total - ends[i];
+        initStringInfo(&groups->segments[i]);
+        csv_segment_begin(&groups->segments[i]);
     }
-    for (uint32 entry = 0; entry < table->count; entry++)
-        table->slots[ends[partitions[entry]]++] = entry;
+}
+
+/* A segment that long keys have enlarged gives its memory back. */
+static void write_segment(CsvGroups *groups, int partition)
+{
+    StringInfo segment = &groups->segments[partition];
+
+    csv_spill_write(groups->spill, partition, segment);
+    if (segment->maxlen > 2 * MAX_SEGMENT_SIZE) {
+        pfree(segment->data);
+        initStringInfo(segment);
+        csv_segment_begin(segment);
+    }
 }
 
 static void flush(CsvGroups *groups)
 {
-    const CsvKeyTable *table = groups->table;
+    const CsvKeyTable fixed = *groups->table, *table = &fixed;
+    const int shift = 64 - CSV_PARTITION_BITS * (list_length(groups->levels) + 1);
+    const int segment_size =
+        (int) Min(Max(groups->budget / 4 / CSV_PARTITIONS, MIN_SEGMENT_SIZE), MAX_SEGMENT_SIZE);
     MemoryContext caller = MemoryContextSwitchTo(groups->memory);
-    uint32 ends[CSV_PARTITIONS] = {0};
 
-    if (!groups->spill)
-        groups->spill = csv_spill_create();
-    sort_by_partition(groups, ends);
-    csv_segment_begin(&groups->segment);
-    for (uint32 partition = 0, at = 0; partition < CSV_PARTITIONS; partition++) {
-        for (; at < ends[partition]; at++) {
-            uint32 ahead = table->slots[Min(at + 8, table->count - 1)];
+    open_segments(groups);
+    for (uint32 entry = 0; entry < table->count; entry++) {
+        int partition = (int) (csv_keys_hash(table, entry) >> shift & (CSV_PARTITIONS - 1));
 
-            CHECK_FOR_INTERRUPTS();
-            __builtin_prefetch(csv_keys_cells(table, ahead));
-            __builtin_prefetch(csv_keys_state(table, ahead));
-            write_record(groups, table->slots[at]);
-            if (groups->segment.len >= SEGMENT_SIZE)
-                csv_spill_write(groups->spill, (int) partition, &groups->segment);
-        }
-        csv_spill_write(groups->spill, (int) partition, &groups->segment);
+        CHECK_FOR_INTERRUPTS();
+        write_record(groups, table, entry, &groups->segments[partition]);
+        if (groups->segments[partition].len >= segment_size)
+            write_segment(groups, partition);
     }
     clear_table(groups);
     MemoryContextSwitchTo(caller);
@@ -219,8 +225,30 @@ void csv_groups_find(CsvGroups *groups, const CsvVector *const *keys, CsvRows ro
 
 void csv_groups_finish(CsvGroups *groups)
 {
-    if (groups->spill)
-        flush(groups);
+    MemoryContext caller;
+
+    if (!groups->spill)
+        return;
+    flush(groups);
+    caller = MemoryContextSwitchTo(groups->memory);
+    for (int partition = 0; partition < CSV_PARTITIONS; partition++)
+        write_segment(groups, partition);
+    MemoryContextSwitchTo(caller);
+}
+
+/* Fills the vectors from the cells that lie before each of `ends`. */
+static void load_keys(CsvGroups *groups, char *const *ends, int count)
+{
+    const int key_count = groups->table->key_count;
+
+    for (int i = 0; i < key_count; i++) {
+        CsvVector vector = groups->vectors[i];
+
+        for (int row = 0; row < count; row++)
+            csv_vector_set_stored(&vector, row, ((CsvCell *) ends[row])[i - key_count]);
+        groups->vectors[i] = vector;
+    }
+    csv_rows_set_all(&groups->rows, count);
 }
 
 static void merge_records(CsvGroups *groups, int count)
@@ -228,7 +256,7 @@ static void merge_records(CsvGroups *groups, int count)
     MemoryContext caller;
     ListCell *cell;
 
-    csv_rows_set_all(&groups->rows, count);
+    load_keys(groups, groups->records, count);
     csv_groups_find(groups, groups->keys, groups->rows);
     caller = MemoryContextSwitchTo(groups->scratch.memory);
     foreach (cell, groups->accumulators) {
@@ -243,20 +271,19 @@ static void merge_records(CsvGroups *groups, int count)
 
 static void merge_segment(CsvGroups *groups, CsvSpan bytes)
 {
-    const CsvKeyTable *table = groups->table;
-    char *at = (char *) bytes.data;
+    const size_t cells_size = groups->table->key_count * sizeof(CsvCell);
+    const size_t state_size = groups->table->state_size;
+    char *at = (char *) bytes.data, *end = at + bytes.size;
 
-    while (at < bytes.data + bytes.size) {
+    while (at < end) {
         int count = 0;
 
-        for (; count < groups->capacity && at < bytes.data + bytes.size; count++) {
-            CsvCell *cells = (CsvCell *) at;
+        for (; count < groups->capacity && at < end; count++) {
+            char *state = groups->records[count] = at + cells_size;
 
-            groups->records[count] = (char *) (cells + table->key_count);
-            at = groups->records[count] + table->state_size;
-            move_references(groups, cells, groups->records[count], NULL, &at);
-            for (int i = 0; i < table->key_count; i++)
-                csv_vector_set_stored(&groups->vectors[i], count, cells[i]);
+            at = state + state_size;
+            if (groups->has_references)
+                move_references(groups, (CsvCell *) (state - cells_size), state, NULL, &at);
         }
         merge_records(groups, count);
     }
@@ -310,12 +337,11 @@ CsvRows csv_groups_drain(CsvGroups *groups)
         MemoryContextSwitchTo(caller);
     }
     count = (int) Min(table->count - groups->next_entry, (uint32) groups->capacity);
-    for (int row = 0; row < count; row++, groups->next_entry++) {
-        groups->states[row] = csv_keys_state(table, groups->next_entry);
-        for (int i = 0; i < table->key_count; i++)
-            csv_vector_set_stored(&groups->vectors[i], row,
-                                  csv_keys_cells(table, groups->next_entry)[i]);
+    for (int row = 0; row < count; row++) {
+        groups->states[row] = csv_keys_state(table, groups->next_entry + row);
+        groups->records[row] = (char *) csv_keys_cells(table, groups->next_entry + row + 1);
     }
-    csv_rows_set_all(&groups->rows, count);
+    groups->next_entry += count;
+    load_keys(groups, groups->records, count);
     return groups->rows;
 }

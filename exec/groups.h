@@ -15,6 +15,7 @@
 typedef struct CsvGroups {
     CsvKeyTable *table;
     List *accumulators;
+    bool has_references;
     size_t budget;
     uint64 rows_since_flush;
     int capacity; /* rows in a batch */
@@ -26,7 +27,7 @@ typedef struct CsvGroups {
     const CsvVector **keys;
     CsvRows rows;
     char **records;
-    StringInfoData segment;
+    StringInfoData *segments; /* for each partition; NULL until the first flush */
 
     CsvSpill *spill;
     pg_atomic_uint32 *shared_partition; /* the next to take, where the spill is shared */

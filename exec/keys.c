@@ -8,7 +8,6 @@
 
 #include "exec/keys.h"
 #include "exec/order.h"
-#include "parser/hash.h"
 
 /* No text or decimal has this word, and an integer or float that has it sets `collides`. */
 #define NULL_WORD UINT64CONST(0xFE5A17C3D9B2046B)
@@ -16,7 +15,6 @@
 /* Marks a word that is only a hash. */
 #define HASHED (UINT64CONST(0xFF) << 56)
 
-#define HASH_SEED UINT64CONST(0x2D358DCCAA6C78A5)
 #define MAX_ENTRIES (1u << 29)
 
 /* Beyond this, a probe is likely to miss the cache. */
@@ -38,6 +36,7 @@ CsvKeyTable *csv_keys_create(const CsvKeySpec *specs, int count, size_t state_si
         palloc0(count * sizeof(CsvKey)), count, state_size, budget, CurrentMemoryContext, scratch};
     table->stride = state_size + count * sizeof(uint64);
     table->hashes = palloc(rows * sizeof(uint64));
+    table->added = csv_rows_make(rows).ids;
     csv_arena_init(&table->values);
     for (int i = 0; i < count; i++) {
         CsvKey *key = &table->keys[i];
@@ -63,7 +62,7 @@ void csv_keys_clear(CsvKeyTable *table)
 {
     if (table->count > 0)
         memset(table->slots, 0, ((size_t) table->slot_mask + 1) * sizeof *table->slots);
-    table->count = 0;
+    table->count = table->zeroed = 0;
     table->value_bytes = 0;
     csv_arena_reset(&table->values);
 }
@@ -88,16 +87,6 @@ bool csv_keys_full(const CsvKeyTable *table, int rows, size_t extra)
     return table->count > 1 &&
            (entries > MAX_ENTRIES ||
             entries * entry_bytes(table) + table->value_bytes + extra > table->budget);
-}
-
-uint64 csv_keys_hash(const CsvKeyTable *table, uint32 entry)
-{
-    const uint64 *words = (const uint64 *) (csv_keys_state(table, entry) + table->state_size);
-    uint64 hash = HASH_SEED;
-
-    for (int i = 0; i < table->key_count; i++)
-        hash = csv_hash_mix(hash, words[i]);
-    return hash;
 }
 
 /* The hash's low bits alone do not spread keys that differ by small steps. */
@@ -245,31 +234,38 @@ static bool values_equal(const CsvKeyTable *table, const CsvVector *const *vecto
     return true;
 }
 
-static char *add_entry(CsvKeyTable *table, const CsvVector *const *vectors, size_t row, uint32 slot)
+/* Keeps one key's values for some new entries, the first of which is `entry`. */
+static void store_cells(CsvKeyTable *table, int key, const CsvVector *shared, CsvRows rows,
+                        uint32 entry)
 {
-    uint64 *state = (uint64 *) csv_keys_state(table, table->count);
-    uint64 *words = state + table->state_size / sizeof(uint64);
-    CsvCell *cells = csv_keys_cells(table, table->count);
+    const CsvVector vector = *shared;
+    const CsvType type = table->keys[key].spec.type;
+    const int stride = table->key_count;
+    CsvCell *stored = csv_keys_cells(table, entry) + key;
+    size_t bytes = 0;
 
-    if (table->state_size > 0)
-        memset(state, 0, table->state_size);
-    for (int i = 0; i < table->key_count; i++) {
-        const CsvType *type = &table->keys[i].spec.type;
-        CsvCell cell = csv_vector_cell(vectors[i], row);
+    CSV_EACH_ROW (row, rows) {
+        CsvCell cell = csv_vector_cell(&vector, row);
 
-        if (vectors[i]->nulls[row]) {
+        if (vector.nulls[row]) {
             cell = (CsvCell){.extra = CSV_NULL_CELL};
-        } else if (csv_cell_is_reference(type, cell)) {
-            size_t size = csv_cell_size(type, cell);
+        } else if (csv_cell_is_reference(&type, cell)) {
+            size_t size = csv_cell_size(&type, cell);
 
-            cell.value.text = memcpy(csv_arena_take(&table->values, size), cell.value.text, size);
-            table->value_bytes += MAXALIGN(size);
+            cell.value.text =
+                csv_copy_words(csv_arena_take(&table->values, size), cell.value.text, size);
+            bytes += MAXALIGN(size);
         }
-        words[i] = table->keys[i].words[row];
-        cells[i] = cell;
+        stored[row_at * stride] = cell;
     }
-    table->slots[slot] = ++table->count;
-    return (char *) state;
+    table->value_bytes += bytes;
+}
+
+static void store_keys(CsvKeyTable *table, const CsvVector *const *vectors, CsvRows rows)
+{
+    for (int i = 0; i < table->key_count; i++)
+        store_cells(table, i, vectors[i], rows, table->count);
+    table->count += rows.count;
 }
 
 CSV_INLINE void probe(CsvKeyTable *table, const CsvVector *const *vectors, CsvRows rows,
@@ -278,9 +274,11 @@ CSV_INLINE void probe(CsvKeyTable *table, const CsvVector *const *vectors, CsvRo
     const CsvKeyTable fixed = *table;
     const uint64 *const first = fixed.keys[0].words;
     const bool prefetch = fixed.count > PREFETCH_ENTRIES;
+    CsvRows added = {fixed.added, 0};
+    uint32 count = fixed.count;
 
     CSV_EACH_ROW (row, rows) {
-        uint64 hash = csv_hash_mix(HASH_SEED, first[row]);
+        uint64 hash = csv_hash_mix(CSV_HASH_SEED, first[row]);
 
         for (int i = 1; i < key_count; i++)
             hash = csv_hash_mix(hash, fixed.keys[i].words[row]);
@@ -296,15 +294,26 @@ CSV_INLINE void probe(CsvKeyTable *table, const CsvVector *const *vectors, CsvRo
         }
         for (uint32 slot = fixed.hashes[row_at];; slot = (slot + 1) & fixed.slot_mask) {
             uint32 entry = fixed.slots[slot];
-            const uint64 *words;
+            uint64 *words;
             bool same;
 
             if (CSV_UNLIKELY(entry-- == 0)) {
-                states[row] = insert ? add_entry(table, vectors, row, slot) : NULL;
+                states[row] = insert ? csv_keys_state(&fixed, count) : NULL;
+                if (!insert)
+                    break;
+                words = (uint64 *) (states[row] + fixed.state_size);
+                for (int i = 0; i < key_count; i++)
+                    words[i] = fixed.keys[i].words[row];
+                fixed.slots[slot] = ++count;
+                /* Only inexact words need the values before the batch is done. */
+                added.ids[added.count] = row;
+                if (inexact)
+                    store_keys(table, vectors, (CsvRows){added.ids, 1});
+                added.count += !inexact;
                 break;
             }
             states[row] = csv_keys_state(&fixed, entry);
-            words = (const uint64 *) (states[row] + fixed.state_size);
+            words = (uint64 *) (states[row] + fixed.state_size);
             same = words[0] == first[row];
             for (int i = 1; i < key_count; i++)
                 same &= words[i] == fixed.keys[i].words[row];
@@ -312,19 +321,29 @@ CSV_INLINE void probe(CsvKeyTable *table, const CsvVector *const *vectors, CsvRo
                 break;
         }
     }
+    store_keys(table, vectors, added);
+}
+
+/* New entries are zeroed ahead of need, many at a time. */
+static void zero_entries(CsvKeyTable *table, uint32 needed)
+{
+    if (needed > table->zeroed && table->state_size > 0)
+        memset(csv_keys_state(table, table->zeroed), 0, (needed - table->zeroed) * table->stride);
+    table->zeroed = Max(table->zeroed, needed);
 }
 
 void csv_keys_find(CsvKeyTable *table, const CsvVector *const *vectors, CsvRows rows, bool insert,
                    char **states)
 {
+    uint32 needed = table->key_count > 0 ? table->count + (insert ? rows.count : 0) + 1 : 1;
     bool inexact = false;
 
-    reserve(table, table->key_count > 0 ? table->count + (insert ? rows.count : 0) + 1 : 1);
+    reserve(table, needed);
+    zero_entries(table, needed);
     if (table->key_count == 0) {
-        char *only = table->count > 0 ? table->entries : add_entry(table, vectors, 0, 0);
-
+        table->count = 1;
         CSV_EACH_ROW (row, rows)
-            states[row] = only;
+            states[row] = table->entries;
         return;
     }
     for (int i = 0; i < table->key_count; i++) {

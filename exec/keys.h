@@ -9,9 +9,11 @@
 #include "nodes/parsenodes.h"
 
 #include "exec/vector.h"
+#include "parser/hash.h"
 
 /* In a stored cell's `extra`. */
 #define CSV_NULL_CELL PG_INT32_MIN
+#define CSV_HASH_SEED UINT64CONST(0x2D358DCCAA6C78A5)
 
 typedef struct CsvKeySpec {
     CsvType type;
@@ -41,6 +43,7 @@ typedef struct CsvKeyTable {
     CsvArena *scratch;
 
     uint32 count;
+    uint32 zeroed;
     uint32 capacity;
     size_t stride;
     char *entries;  /* for each: its state, then its words */
@@ -50,6 +53,7 @@ typedef struct CsvKeyTable {
     CsvArena values;
     size_t value_bytes;
     uint64 *hashes;
+    uint16 *added;
 } CsvKeyTable;
 
 /* `scratch` is for what a batch of up to `rows` needs; `budget` is in bytes. */
@@ -71,11 +75,19 @@ void csv_keys_clear(CsvKeyTable *table);
 /* Clears it, and lets it grow again from nothing. */
 void csv_keys_restart(CsvKeyTable *table, size_t budget);
 
-uint64 csv_keys_hash(const CsvKeyTable *table, uint32 entry);
-
 static inline char *csv_keys_state(const CsvKeyTable *table, uint32 entry)
 {
     return table->entries + entry * table->stride;
+}
+
+static inline uint64 csv_keys_hash(const CsvKeyTable *table, uint32 entry)
+{
+    const uint64 *words = (const uint64 *) (csv_keys_state(table, entry) + table->state_size);
+    uint64 hash = CSV_HASH_SEED;
+
+    for (int i = 0; i < table->key_count; i++)
+        hash = csv_hash_mix(hash, words[i]);
+    return hash;
 }
 
 static inline CsvCell *csv_keys_cells(const CsvKeyTable *table, uint32 entry)

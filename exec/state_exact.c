@@ -34,6 +34,12 @@ CSV_INLINE void add_any_decimal(const CsvAccumulator *accumulator, ExactSum *sta
     int128 own = state->digits, other = digits;
     int64 buffer[CSV_NUMERIC_SIZE / 8];
 
+    if (CSV_LIKELY(scale == state->rest.extra && !__builtin_add_overflow(own, other, &own))) {
+        state->digits = own;
+        return;
+    }
+    own = state->digits;
+
     if (csv_long_decimal_shift(&own, larger - state->rest.extra) &&
         csv_long_decimal_shift(&other, larger - scale) &&
         !__builtin_add_overflow(own, other, &own)) {
@@ -60,10 +66,12 @@ static pg_noinline void add_unusual(const CsvAccumulator *accumulator, ExactSum 
 
 CSV_INLINE void add_decimal(const CsvAccumulator *accumulator, ExactSum *state, CsvCell cell)
 {
-    uint32 gap = state->rest.extra - cell.extra;
+    uint32 gap;
     int128 sum;
 
-    state->count++;
+    if (state->count++ == 0)
+        state->rest.extra = Max(cell.extra, 0);
+    gap = state->rest.extra - cell.extra;
     if (CSV_LIKELY(cell.extra != CSV_WIDE && gap <= CSV_DECIMAL_DIGITS &&
                    !__builtin_add_overflow(
                        state->digits, (int128) cell.value.integer * csv_powers_of_ten[gap], &sum)))

@@ -3,7 +3,7 @@
 #include "access/transam.h"
 #include "catalog/pg_type.h"
 #include "fmgr.h"
-#include "utils/datum.h"
+
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
@@ -131,12 +131,6 @@ CsvRows csv_rows_true(const CsvVector *vector, CsvRows rows, uint16 *out)
         count += values[row].integer;
     }
     return (CsvRows){out, (int) count};
-}
-
-size_t csv_cell_size(const CsvType *type, CsvCell cell)
-{
-    return type->kind == CSV_KIND_TEXT ? (size_t) cell.extra
-                                       : datumGetSize(cell.value.datum, false, type->length);
 }
 
 CsvCell csv_cell_copy(const CsvType *type, CsvCell cell, MemoryContext memory)

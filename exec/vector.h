@@ -3,6 +3,7 @@
 #define CSV_EXEC_VECTOR_H
 
 #include "catalog/pg_type.h"
+#include "utils/datum.h"
 
 #include "parser/dialect.h"
 
@@ -161,7 +162,23 @@ static inline bool csv_cell_is_reference(const CsvType *type, CsvCell cell)
     return type->kind == CSV_KIND_DECIMAL ? cell.extra == CSV_WIDE : !type->by_value;
 }
 
-size_t csv_cell_size(const CsvType *type, CsvCell cell);
+static inline size_t csv_cell_size(const CsvType *type, CsvCell cell)
+{
+    return type->kind == CSV_KIND_TEXT ? (size_t) cell.extra
+                                       : datumGetSize(cell.value.datum, false, type->length);
+}
+
+/* As memcpy, which is slow to call for a short value. It rounds the size up to whole words. */
+CSV_INLINE char *csv_copy_words(char *to, const char *from, size_t size)
+{
+    if (size > 64)
+        return memcpy(to, from, MAXALIGN(size));
+    for (size_t at = 0; at < size; at += 8) {
+        memcpy(to + at, from + at, 8);
+        __asm__(""); /* or the compiler makes the loop that call */
+    }
+    return to;
+}
 
 /* A cell that owns what it points at, palloc'd in `memory`. */
 CsvCell csv_cell_copy(const CsvType *type, CsvCell cell, MemoryContext memory);

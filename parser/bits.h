@@ -41,17 +41,30 @@ CSV_INLINE uint64_t csv_zero_bytes(uint64_t word)
     return ~(((word & CSV_BYTES(0x7F)) + CSV_BYTES(0x7F)) | word) & CSV_BYTES(0x80);
 }
 
-/* The characters in valid UTF-8: its bytes, less those that continue one. */
+/* 1 in each byte that continues a character of UTF-8. */
+CSV_INLINE uint64_t csv_continuations(uint64_t word)
+{
+    return (word & ~(word << 1)) >> 7 & CSV_BYTES(1);
+}
+
+/* The characters in valid UTF-8. */
 CSV_INLINE uint32_t csv_count_characters(CsvSpan text)
 {
     uint32_t count = text.size;
 
-    for (uint32_t at = 0; at < text.size; at += 8) {
-        uint64_t word = csv_load_word(text.data + at);
+    /* Each byte of `sums` counts up to 31 words, so that all eight add up within a byte. */
+    for (uint32_t at = 0; at < text.size;) {
+        uint32_t words = (text.size - at) / 8 < 31 ? (text.size - at) / 8 : 31;
+        uint64_t sums = 0;
 
-        if (text.size - at < 8)
-            word &= csv_bits_below(8 * (text.size - at));
-        count -= (uint32_t) (((word >> 7 & ~word >> 6 & CSV_BYTES(1)) * CSV_BYTES(1)) >> 56);
+        for (uint32_t i = 0; i < words; i++, at += 8)
+            sums += csv_continuations(csv_load_word(text.data + at));
+        if (words < 31) {
+            sums += csv_continuations(csv_load_word(text.data + at) &
+                                      csv_bits_below(8 * (text.size - at)));
+            at = text.size;
+        }
+        count -= (uint32_t) (sums * CSV_BYTES(1) >> 56);
     }
     return count;
 }
