@@ -11,8 +11,7 @@
 #include "parser/field.h"
 #include "parser/formula.h"
 
-/* A table's date_format is for the dates in its fields. Times and paths take only a column's own.
- */
+/* A table's date_format is for its fields' dates. Times and paths take only a column's own. */
 const char *csv_column_date_format(const CsvColumn *column, Oid type,
                                    const CsvOptions *table_options)
 {

@@ -1,5 +1,4 @@
-/* Turns one column's fields into values: NULL markers, then the fast path, then the input function.
- */
+/* Turns a column's fields into values: by NULL markers, the fast path, or the input function. */
 #ifndef CSV_EXEC_COLUMN_H
 #define CSV_EXEC_COLUMN_H
 

@@ -36,8 +36,7 @@ struct CsvCursor {
     uint64 most_nulled;
 };
 
-/* `columns` is about how many will be converted, and `rows` how many the table is thought to have.
- */
+/* `columns` is about how many will be converted, and `rows` the table's estimate. */
 CsvCursor *csv_cursor_create(const CsvTable *table, int columns, double rows);
 
 /* Lists the files, once for all cursors of a statement. A parallel worker does not. */
@@ -58,8 +57,7 @@ void csv_cursor_end_pass(CsvCursor *cursor);
  */
 bool csv_cursor_next(CsvCursor *cursor);
 
-/* Keeps the batch's records and forgets what was made of them, for the caller to set its rows anew.
- */
+/* Keeps the batch's records and forgets what was made of them. The caller sets its rows anew. */
 void csv_cursor_repeat_batch(CsvCursor *cursor);
 
 /* Raises now if the batch was cut short. */

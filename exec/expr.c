@@ -82,8 +82,7 @@ bool csv_run_constant(CsvExpr *node, CsvRows rows)
 
     if (node->ready)
         return true;
-    /* Under a guard, a LIMIT may come before any row needs it. One batch row by row settles that.
-     */
+    /* Under a guard, a LIMIT may come before a row needs it. One batch row by row settles that. */
     if (node->can_fail && !node->evaluator->may_raise && !node->deferred &&
         rows.ids != node->evaluator->cursor->batch.rows.ids) {
         node->deferred = true;

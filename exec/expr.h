@@ -24,8 +24,7 @@ typedef struct CsvEvaluator {
 
 typedef struct CsvExpr CsvExpr;
 
-/* Sets the result for rows without a NULL argument. Returns the rows that it left, in `declined`.
- */
+/* Sets the result for rows without a NULL argument. Returns those that it left, in `declined`. */
 typedef CsvRows (*CsvOperation)(CsvExpr *node, CsvRows rows, uint16 *declined);
 
 struct CsvExpr {

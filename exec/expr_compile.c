@@ -215,8 +215,10 @@ typedef struct Subject {
     bool refused;
 } Subject;
 
-/* Turns CASE x WHEN v into CASE WHEN x = v. Other nodes use the same placeholder for their own
- * ends. */
+/*
+ * Turns CASE x WHEN v into CASE WHEN x = v. Other nodes use the same placeholder for their own
+ * ends.
+ */
 static Node *insert_subject(Node *node, Subject *subject)
 {
     if (node && IsA(node, CaseTestExpr))
@@ -339,8 +341,7 @@ static void compile_node(CsvExpr *node, void *source)
     }
 }
 
-/* No function here is volatile, and a scan that reads every row does so under one set of settings.
- */
+/* No function here is volatile, and a scan that reads every row does so under the same settings. */
 static CsvMemo *create_memo(const CsvExpr *node)
 {
     CsvBatch *batch = &node->evaluator->cursor->batch;

@@ -11,8 +11,7 @@ typedef struct CsvFilter {
 
 CsvFilter csv_filter_compile(CsvEvaluator *evaluator, List *clauses);
 
-/* Removes the batch's rows that fail. False if it gave up: those that are left need another look.
- */
+/* Removes the batch's rows that fail. False if it gave up: those left need another look. */
 bool csv_filter_apply(const CsvFilter *filter);
 
 /* Moves to the next batch with any rows that pass, for an evaluator that may raise. */

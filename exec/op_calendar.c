@@ -173,8 +173,7 @@ CSV_ROW_OPERATION(extract)
     return true;
 }
 
-/* Writes a to_char template of numbers and punctuation, which is as long as its result or longer.
- */
+/* Writes a to_char template of numbers and punctuation, whose result is never longer than it. */
 CSV_ROW_OPERATION(format)
 {
     char *text = csv_arena_take(call->arena, b.extra), *next = text;

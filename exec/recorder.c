@@ -266,7 +266,6 @@ CSV_INLINE char *write_field(CsvRecorder *recorder, Field *field, const Datum *v
     return write_text(recorder, field, values[field->index], first);
 }
 
-/* Whether it is all delimiters and spaces, which is what empty_rows skips. */
 CsvSpan csv_recorder_record(CsvRecorder *recorder, const Datum *values, const bool *nulls,
                             bool first)
 {

@@ -12,8 +12,7 @@ CsvRecorder *csv_recorder_create(const CsvTarget *target);
 /* The row's name=value directories, or "". It checks the other columns that take no field too. */
 const char *csv_recorder_partition(CsvRecorder *recorder, const Datum *values, const bool *nulls);
 
-/* The record with its line end, in UTF-8, until the next call. `first` is for a file's first bytes.
- */
+/* The record with its line end, in UTF-8, until the next call. `first` starts a file. */
 CsvSpan csv_recorder_record(CsvRecorder *recorder, const Datum *values, const bool *nulls,
                             bool first);
 

@@ -80,8 +80,7 @@ bool csv_schedule_claim(CsvSchedule *schedule, CsvPiece *piece);
 CsvHandOff csv_schedule_await(CsvSchedule *schedule, const CsvPiece *piece);
 void csv_schedule_pass_on(CsvSchedule *schedule, const CsvPiece *piece, CsvHandOff hand_off);
 
-/* Gives the owners of earlier pieces a moment to finish, so that the first error is the one raised.
- */
+/* Gives the owners of earlier pieces a moment to finish, so that the first error is raised. */
 void csv_schedule_yield_to_earlier(CsvSchedule *schedule, const CsvPiece *piece);
 
 #endif

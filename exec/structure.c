@@ -14,34 +14,36 @@ static const char *column_of_field(const CsvSource *source, uint32 field)
     return NULL;
 }
 
-/* Reads a record again, by the grammar and perhaps in another dialect. */
-static CsvRecord reread(const CsvBatch *batch, int row, const CsvDialect *dialect,
-                        CsvFieldSink sink, void *context)
+/* Reads a record again, by the grammar. */
+static CsvRecord reread(const CsvBatch *batch, int row, CsvFieldSink sink, void *context)
 {
     const CsvReader *reader = &batch->source->reader;
     CsvText text = reader->text;
 
     text.size = reader->index.ends[batch->first + row];
     text.end = CSV_TEXT_ENDS;
-    return csv_grammar_record(dialect, &text, reader->index.starts[batch->first + row], sink,
-                              context);
+    return csv_grammar_record(&reader->dialect, &text, reader->index.starts[batch->first + row],
+                              sink, context);
 }
 
-static bool fits_in_dialect(const CsvBatch *batch, int row, const CsvDialect *dialect)
+bool csv_structure_fits(const CsvSource *source, CsvSpan record, const CsvDialect *dialect)
 {
-    CsvRecord record = reread(batch, row, dialect, NULL, NULL);
+    CsvText text = {record.data, record.size, CSV_TEXT_ENDS, source->host.poll};
+    CsvRecord read = csv_grammar_record(dialect, &text, 0, NULL, NULL);
 
-    return record.kind == CSV_RECORD_FIELDS && record.fields == batch->source->layout.width;
+    return read.kind == CSV_RECORD_FIELDS &&
+           read.fields == source->layout.width + source->layout.surplus;
 }
 
 static const char *other_delimiter_hint(const CsvBatch *batch, int row)
 {
     CsvDialect other = batch->source->reader.dialect;
+    CsvSpan record = csv_batch_record(batch, row);
 
     for (const char *byte = csv_usual_delimiters; *byte && batch->source->layout.width > 1;
          byte++) {
         other.delimiter = (CsvMarker){{*byte}, 1};
-        if (fits_in_dialect(batch, row, &other))
+        if (csv_structure_fits(batch->source, record, &other))
             return *byte == '\t' ? "The record has tabs: set option \"delimiter\" to E'\\t'."
                                  : psprintf("Set option \"delimiter\" to '%c'.", *byte);
     }
@@ -59,15 +61,15 @@ static const char *dialect_hint(const CsvBatch *batch, int row)
     if (hint)
         return hint;
     other.escape = '\\';
-    if (fits_in_dialect(batch, row, &other))
+    if (csv_structure_fits(batch->source, record, &other))
         return "A backslash stands before a quote: set option \"escape\" to '\\'.";
     other.escape_unquoted = true;
-    if (fits_in_dialect(batch, row, &other))
+    if (csv_structure_fits(batch->source, record, &other))
         return "A backslash stands before a delimiter: set option \"escape\" to '\\' and "
                "\"escape_unquoted\" to 'true'.";
     other = *own;
     other.quote = '\'';
-    if (memchr(record.data, '\'', record.size) && fits_in_dialect(batch, row, &other))
+    if (memchr(record.data, '\'', record.size) && csv_structure_fits(batch->source, record, &other))
         return "Set option \"quote\" to ''''.";
     return NULL;
 }
@@ -102,7 +104,7 @@ static CsvProblem describe_width(const CsvBatch *batch, int row, uint32 fields)
 static CsvFlaw describe_broken(const CsvBatch *batch, int row)
 {
     const CsvSource *source = batch->source;
-    CsvRecord record = reread(batch, row, &source->reader.dialect, NULL, NULL);
+    CsvRecord record = reread(batch, row, NULL, NULL);
     CsvFlaw flaw = {
         csv_problem_broken_quote(source, source->reader.index.starts[batch->first + row], &record),
         record.broken_at, true};
@@ -226,7 +228,7 @@ static void flag_bad_byte(CsvBatch *batch, int row, uint32 at)
     CsvFlaw flaw = {csv_problem_bad_byte(source, at), at, fatal};
     FieldSearch search = {at, 0};
 
-    (void) reread(batch, row, &source->reader.dialect, count_earlier_field, &search);
+    (void) reread(batch, row, count_earlier_field, &search);
     flaw.problem.column = column_of_field(source, search.field);
     batch->flaws[row] = NULL;
     batch->has_bad_bytes |= !fatal;

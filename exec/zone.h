@@ -22,8 +22,7 @@ typedef struct CsvZone {
 CsvZone *csv_zone_create(pg_tz *zone);
 void csv_zone_learn(CsvZone *zone, int32 day);
 
-/* Microseconds east of UTC on a day, local or UTC. False if the offset changes within a day of it.
- */
+/* Microseconds east of UTC on a day, local or UTC. False if it changes within a day. */
 CSV_INLINE bool csv_zone_offset(CsvZone *zone, int32 day, int64 *offset)
 {
     const CsvZoneDay *known = &zone->days[(uint32) day % CSV_ZONE_DAYS];

@@ -124,8 +124,7 @@ static void show_format(const CsvScan *scan, ExplainState *es)
     const char *delimiter = csv_printable(csv_span_of(dialect->delimiter.bytes));
 
     if (!sampled.encoding) {
-        sampled.encoding =
-            csv_encoding_resolve(options->encoding ? options->encoding : "UTF8").name;
+        sampled.encoding = csv_options_encoding(options).name;
         sampled.encoding_origin =
             options->encoding ? csv_scope_name(options->encoding_scope) : "default";
     }

@@ -137,8 +137,7 @@ static void note_join(PlannerInfo *root, RelOptInfo *joined, RelOptInfo *outer, 
 
 static set_join_pathlist_hook_type next_hook;
 
-/* A wrapper is not asked about a join to another's table. The genetic search frees its relations.
- */
+/* A wrapper is not asked about a join to another's table. GEQO frees its relations. */
 static void consider_join(PlannerInfo *root, RelOptInfo *joined, RelOptInfo *outer,
                           RelOptInfo *inner, JoinType type, JoinPathExtraData *extra)
 {

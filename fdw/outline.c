@@ -7,7 +7,7 @@
 #include "utils/memutils.h"
 
 #include "fdw/outline.h"
-#include "infer/shape.h"
+#include "infer/frame.h"
 #include "infer/sniffer.h"
 #include "io/partition.h"
 #include "table/problem.h"
@@ -25,11 +25,11 @@ typedef struct Outline {
     CsvSource *source;
     CsvSample sample;
     CsvHeader header;
-    CsvShapeRules rules;
+    CsvFrameRules rules;
 
     /* From the largest file, which is the model for the rest: */
     CsvDialect dialect;
-    CsvShape shape;
+    CsvFrame frame;
     const char *model;
 
     CsvSpan *labels; /* of the columns so far, in UTF-8 */
@@ -113,11 +113,11 @@ static bool study_model(Outline *outline, const CsvFile *file)
     if (outline->sample.count == 0)
         return false;
     outline->model = file->path;
-    outline->shape = csv_shape_find(&outline->sample, &outline->rules);
+    outline->frame = csv_frame_find(&outline->sample, &outline->rules);
     outline->dialect = dialect;
-    outline->dialect.trim |= outline->options.trim == CSV_UNSET && outline->shape.padded;
+    outline->dialect.trim |= outline->options.trim == CSV_UNSET && outline->frame.padded;
     if (outline->rules.header == CSV_HEADER_UNSET)
-        outline->rules.header = outline->shape.has_header ? CSV_HEADER_TRUE : CSV_HEADER_FALSE;
+        outline->rules.header = outline->frame.has_header ? CSV_HEADER_TRUE : CSV_HEADER_FALSE;
     return true;
 }
 
@@ -186,13 +186,13 @@ static void read_header(Outline *outline, const CsvSampleRecord *record)
 static void check_stranger(Outline *outline)
 {
     CsvDialect own;
-    CsvShapeRules rules = outline->rules;
+    CsvFrameRules rules = outline->rules;
 
     outline->source->reader.dialect = csv_options_dialect(&outline->source->table->options);
     own = sniff(outline, outline->options.delimiter != NULL);
     csv_sample_split(&outline->sample, &own);
     rules.header = outline->options.header;
-    if (outline->sample.count > 0 && csv_shape_find(&outline->sample, &rules).has_header &&
+    if (outline->sample.count > 0 && csv_frame_find(&outline->sample, &rules).has_header &&
         (outline->sample.width == 1 ||
          strcmp(own.delimiter.bytes, outline->dialect.delimiter.bytes) == 0))
         return;
@@ -227,7 +227,7 @@ static void unite_header(Outline *outline)
 }
 
 /* A scan cannot match a header whose names are out of place, so that is skipped like a title. */
-static void adopt_loose_header(Outline *outline, const CsvShape *shape)
+static void adopt_loose_header(Outline *outline, const CsvFrame *frame)
 {
     static const char *const remedies[] = {
         [CSV_FIT_BLANKS] = "its empty fields are left out",
@@ -237,14 +237,14 @@ static void adopt_loose_header(Outline *outline, const CsvShape *shape)
     const CsvHeader *header = &outline->header;
     CsvDraft *draft = outline->draft;
 
-    if (shape->fit == CSV_FIT_ROW_NAMES)
+    if (frame->fit == CSV_FIT_ROW_NAMES)
         (void) csv_draft_add_column(draft, NULL);
     for (uint32 i = 0; i < header->count; i++)
-        if (shape->fit != CSV_FIT_BLANKS || csv_span_trim(header->fields[i].text).size > 0)
+        if (frame->fit != CSV_FIT_BLANKS || csv_span_trim(header->fields[i].text).size > 0)
             (void) add_named_column(outline, header->fields[i].text);
-    while (list_length(draft->columns) < (int) shape->width)
+    while (list_length(draft->columns) < (int) frame->width)
         (void) csv_draft_add_column(draft, NULL);
-    draft->by_name = shape->fit == CSV_FIT_SHORT;
+    draft->by_name = frame->fit == CSV_FIT_SHORT;
     if (!draft->by_name) {
         outline->skip[0] = outline->skip[1] = (int64) line_of(outline, header->record.next) - 1;
         outline->rules.header = CSV_HEADER_FALSE;
@@ -252,7 +252,7 @@ static void adopt_loose_header(Outline *outline, const CsvShape *shape)
     csv_draft_notice(
         draft,
         psprintf("the header of \"%s\" has %u fields and its rows have %u, so %s", draft->filename,
-                 header->count, shape->width, remedies[shape->fit]),
+                 header->count, frame->width, remedies[frame->fit]),
         "Check the columns' names. With option \"header\" 'true', the header sets the width.");
 }
 
@@ -261,20 +261,20 @@ static void agree(int64 *known, int64 own)
     *known = *known == NOT_YET_KNOWN || *known == own ? own : DIFFERS;
 }
 
-static void note_titles(Outline *outline, const CsvShape *shape)
+static void note_titles(Outline *outline, const CsvFrame *frame)
 {
     const CsvSample *sample = &outline->sample;
-    int64 lines = (int64) line_of(outline, sample->records[shape->top].start) - 1;
+    int64 lines = (int64) line_of(outline, sample->records[frame->top].start) - 1;
     bool only_remarks = true;
 
-    for (uint32 i = 0; i < shape->top; i++)
+    for (uint32 i = 0; i < frame->top; i++)
         only_remarks &= sample->records[i].remark;
-    agree(&outline->skip[0], shape->top > 0 ? lines : 0);
+    agree(&outline->skip[0], frame->top > 0 ? lines : 0);
     agree(&outline->skip[1], only_remarks ? 0 : lines);
-    if (shape->top > 0 && !outline->title)
+    if (frame->top > 0 && !outline->title)
         outline->title = csv_excerpt(csv_sample_line(sample, &sample->records[0]));
-    outline->has_comments |= shape->has_comments;
-    outline->refutes_comments |= sample->remarks > 0 && !shape->has_comments;
+    outline->has_comments |= frame->has_comments;
+    outline->refutes_comments |= sample->remarks > 0 && !frame->has_comments;
 }
 
 /* Most files of a set start just as the one before did. */
@@ -289,31 +289,31 @@ static bool starts_as_last(const Outline *outline)
            !memchr(text.data, CSV_USUAL_COMMENT[0], text.size);
 }
 
-static void study_header(Outline *outline, const CsvShape *shape)
+static void study_header(Outline *outline, const CsvFrame *frame)
 {
     const CsvSample *sample = &outline->sample;
-    const CsvSampleRecord *record = &sample->records[shape->top];
+    const CsvSampleRecord *record = &sample->records[frame->top];
     uint32 size = record->next - sample->start;
 
     read_header(outline, record);
-    if (shape->fit > CSV_FIT_TRAILING && outline->files->count == 1 &&
+    if (frame->fit > CSV_FIT_TRAILING && outline->files->count == 1 &&
         outline->options.header == CSV_HEADER_UNSET && outline->rules.find_titles &&
         !outline->options.missing_columns_null) {
-        adopt_loose_header(outline, shape);
+        adopt_loose_header(outline, frame);
         return;
     }
     outline->last_header.size = 0;
-    if (shape->top == 0 && record->next > record->end && outline->files->count > 1)
+    if (frame->top == 0 && record->next > record->end && outline->files->count > 1)
         outline->last_header =
             (CsvSpan){memcpy(palloc(size), sample->text.data + sample->start, size), size};
-    outline->header.count -= shape->fit == CSV_FIT_TRAILING;
+    outline->header.count -= frame->fit == CSV_FIT_TRAILING;
     unite_header(outline);
 }
 
 static void study_file(Outline *outline, const CsvFile *file)
 {
     const char *encoding;
-    CsvShape shape;
+    CsvFrame frame;
 
     if (outline->files->count > 1)
         (void) take_sample(outline, file);
@@ -327,11 +327,11 @@ static void study_file(Outline *outline, const CsvFile *file)
     csv_sample_split(&outline->sample, &outline->dialect);
     if (outline->sample.count == 0)
         return;
-    shape = outline->files->count > 1 ? csv_shape_find(&outline->sample, &outline->rules)
-                                      : outline->shape;
-    note_titles(outline, &shape);
-    if (shape.has_header)
-        study_header(outline, &shape);
+    frame = outline->files->count > 1 ? csv_frame_find(&outline->sample, &outline->rules)
+                                      : outline->frame;
+    note_titles(outline, &frame);
+    if (frame.has_header)
+        study_header(outline, &frame);
 }
 
 /* The part of a path that the table's own name does not spell out. */
@@ -447,7 +447,7 @@ static void draw(Outline *outline)
     for (int i = 0; outline->model && i < outline->files->count; i++)
         study_file(outline, &outline->files->files[i]);
     if (draft->columns == NIL)
-        for (uint32 i = 0; i < Max(outline->shape.width, 1); i++)
+        for (uint32 i = 0; i < Max(outline->frame.width, 1); i++)
             (void) csv_draft_add_column(draft, NULL);
     if (!outline->model) {
         outline->encoding = outline->files->count > 0 ? outline->source->encoding.name : NULL;
@@ -474,7 +474,7 @@ bool csv_outline_draw(CsvDraft *draft)
     outline.fields = palloc(MaxHeapAttributeNumber * sizeof *outline.fields);
     outline.dialect = csv_options_dialect(&outline.options);
     outline.rules =
-        (CsvShapeRules){outline.options.header, !csv_draft_is_given(draft, "skip_lines"),
+        (CsvFrameRules){outline.options.header, !csv_draft_is_given(draft, "skip_lines"),
                         outline.options.short_rows_null, outline.options.long_rows_truncate};
     caller = MemoryContextSwitchTo(buffers);
     outline.source = csv_source_create(probe, outline.files->root);

@@ -1,4 +1,6 @@
-/* The first step of inference: the dialect, the layout and the columns, from the top of each file.
+/*
+ * The first step of inference: the dialect, the layout and the columns, from the top of each
+ * file.
  */
 #ifndef CSV_FDW_OUTLINE_H
 #define CSV_FDW_OUTLINE_H

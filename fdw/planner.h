@@ -1,5 +1,4 @@
-/* What the planner knows about one table, for the paths that scan it and those that aggregate it.
- */
+/* What the planner knows about one table, for the paths that scan or aggregate it. */
 #ifndef CSV_FDW_PLANNER_H
 #define CSV_FDW_PLANNER_H
 

@@ -45,19 +45,13 @@ static const char *take_option(List **options, const char *name)
     return value;
 }
 
-static __attribute__((noreturn)) void refuse(const char *name, const char *value, const char *hint)
-{
-    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-            errmsg("invalid value for option \"%s\": \"%s\"", name, value), errhint("%s", hint));
-}
-
 /* Whether the option is `other` rather than `usual`. */
 static bool take_choice(List **options, const char *name, const char *usual, const char *other)
 {
     const char *value = take_option(options, name);
 
     if (value && pg_strcasecmp(value, usual) != 0 && pg_strcasecmp(value, other) != 0)
-        refuse(name, value, psprintf("Valid values are: %s, %s.", usual, other));
+        csv_option_refuse(name, value, psprintf("Valid values are: %s, %s.", usual, other));
     return value && pg_strcasecmp(value, other) == 0;
 }
 
@@ -71,7 +65,8 @@ static int64 take_count(List **options, const char *name)
         return 0;
     count = strtoll(value, &end, 10);
     if (*end || count < 1)
-        refuse(name, value, "It must be a whole number above 0. Leave it out to read every row.");
+        csv_option_refuse(name, value,
+                          "It must be a whole number above 0. Leave it out to read every row.");
     return count;
 }
 

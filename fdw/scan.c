@@ -98,13 +98,8 @@ static void begin_scan(ForeignScanState *node, int flags)
         begin_aggregation(scan, outerPlanState(node));
     else
         begin_rows(scan, node, residual_columns);
-    if (IsParallelWorker() && (planned->scan.plan.parallel_aware || plan->follows_leader))
-        return;
-    csv_cursor_list_files(scan->cursor, node->ss.ps.state->es_query_cxt);
-    /* A worker would make its own list, without what this transaction has written. */
-    if (scan->cursor->files->has_own_writes && !planned->scan.plan.parallel_aware &&
-        !plan->follows_leader)
-        node->ss.ps.state->es_plannedstmt->parallelModeNeeded = false;
+    if (!IsParallelWorker() || !(planned->scan.plan.parallel_aware || plan->follows_leader))
+        csv_cursor_list_files(scan->cursor, node->ss.ps.state->es_query_cxt);
 }
 
 /* LIMIT plus OFFSET, or 0 if there is no limit, or a bad one for the Limit node to refuse. */

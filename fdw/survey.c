@@ -7,7 +7,7 @@
 #include "exec/cursor.h"
 #include "exec/structure.h"
 #include "fdw/survey.h"
-#include "infer/shape.h"
+#include "infer/frame.h"
 #include "parser/field.h"
 
 /* Later bad records are only counted. */
@@ -94,15 +94,6 @@ static CsvText text_of(const CsvSource *source, CsvSpan record)
     return (CsvText){record.data, record.size, CSV_TEXT_ENDS, source->host.poll};
 }
 
-static bool fits(const CsvSource *source, CsvSpan record, const CsvDialect *dialect)
-{
-    CsvText text = text_of(source, record);
-    CsvRecord read = csv_grammar_record(dialect, &text, 0, NULL, NULL);
-
-    return read.kind == CSV_RECORD_FIELDS &&
-           read.fields == source->layout.width + source->layout.surplus;
-}
-
 static unsigned clues_in(const CsvSource *source, CsvSpan record)
 {
     const CsvDialect *own = &source->reader.dialect;
@@ -118,16 +109,17 @@ static unsigned clues_in(const CsvSource *source, CsvSpan record)
     if (memmem(record.data, record.size, (char[]){'\\', (char) own->quote}, 2))
         clues |= CSV_CLUE_ESCAPE;
     else if (record.data[record.size - 1] == escaped.escape ||
-             (memchr(record.data, escaped.escape, record.size) && fits(source, record, &escaped)))
+             (memchr(record.data, escaped.escape, record.size) &&
+              csv_structure_fits(source, record, &escaped)))
         clues |= CSV_CLUE_ESCAPE_UNQUOTED;
     if (record.data[0] == CSV_USUAL_COMMENT[0])
         clues |= CSV_CLUE_COMMENT;
     if (csv_structure_is_bare(own, record))
         clues |= CSV_CLUE_EMPTY_ROWS;
-    if (!fits(source, record, own))
-        clues |= (fits(source, record, &unquoted) ? CSV_CLUE_NO_QUOTING
-                  : fits(source, record, &single) ? CSV_CLUE_APOSTROPHES
-                                                  : 0);
+    if (!csv_structure_fits(source, record, own))
+        clues |= (csv_structure_fits(source, record, &unquoted) ? CSV_CLUE_NO_QUOTING
+                  : csv_structure_fits(source, record, &single) ? CSV_CLUE_APOSTROPHES
+                                                                : 0);
     return clues;
 }
 

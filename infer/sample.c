@@ -166,9 +166,3 @@ void csv_sample_take(CsvSample *sample, CsvReader *reader)
             return;
     }
 }
-
-void csv_sample_free(CsvSample *sample)
-{
-    csv_host_free(sample->host, sample->records);
-    csv_host_free(sample->host, sample->cells);
-}

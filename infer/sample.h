@@ -52,8 +52,6 @@ void csv_sample_take(CsvSample *sample, CsvReader *reader);
 /* Lines of one field may be titles or notes, so they set the width only if they far outnumber. */
 void csv_sample_split(CsvSample *sample, const CsvDialect *dialect);
 
-void csv_sample_free(CsvSample *sample);
-
 static inline const CsvSampleCell *csv_sample_cells(const CsvSample *sample,
                                                     const CsvSampleRecord *record)
 {

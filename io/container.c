@@ -43,13 +43,6 @@ static const struct {
     {TAR_SIGNATURE_AT, SIGNATURE("ustar  \0"), "", {"a tar archive", NULL}},
 };
 
-static bool ends_with(const char *name, const char *suffix)
-{
-    size_t size = strlen(name);
-
-    return size >= strlen(suffix) && strcmp(name + size - strlen(suffix), suffix) == 0;
-}
-
 const CsvContainer *csv_container_detect(CsvBuffer *buffer, const char *name)
 {
     /* A slow program is not waited on for more; a file's first read brings the rest. */
@@ -58,7 +51,7 @@ const CsvContainer *csv_container_detect(CsvBuffer *buffer, const char *name)
         if (buffer->left >= signatures[i].offset + signatures[i].size &&
             memcmp(buffer->next + signatures[i].offset, signatures[i].bytes, signatures[i].size) ==
                 0 &&
-            ends_with(name, signatures[i].suffix))
+            csv_ends_with(name, signatures[i].suffix))
             return &signatures[i].container;
     return NULL;
 }

@@ -1,4 +1,6 @@
-/* Reads a regular file as it was when it was first seen, or fails. The caller owns the descriptor.
+/*
+ * Reads a regular file as it was when it was first seen, or fails. The caller owns the
+ * descriptor.
  */
 #ifndef CSV_IO_FILE_H
 #define CSV_IO_FILE_H

@@ -96,7 +96,7 @@ static bool follow_sep_line(CsvReader *reader, bool *find_delimiter)
 typedef struct Candidate {
     CsvMarker delimiter;
     uint32_t start;
-    int named;
+    CsvNaming naming;
 } Candidate;
 
 /* The filled fields of a line above the header. Broken quotes do not count against a title. */
@@ -126,10 +126,12 @@ static void search_lines(CsvLayout *layout, CsvReader *reader, const CsvLayoutRu
             return;
         /* One field below other lines is likelier a value than a header. */
         if (!titled || (header->count > 1 && 2 * heaviest_title < header->count)) {
-            int named = csv_header_match(header, rules->names, rules->count, layout->fields).named;
+            CsvNaming naming = csv_header_match(header, rules->names, rules->count, layout->fields);
+            int named = naming.named;
 
-            if (named > best->named && (named == rules->count || !titled || rules->missing_columns))
-                *best = (Candidate){reader->dialect.delimiter, start, named};
+            if (named > best->naming.named &&
+                (named == rules->count || !titled || rules->missing_columns))
+                *best = (Candidate){reader->dialect.delimiter, start, naming};
             if (named == rules->count)
                 return;
         }
@@ -145,10 +147,11 @@ static void search_lines(CsvLayout *layout, CsvReader *reader, const CsvLayoutRu
 static Candidate search_header(CsvLayout *layout, CsvReader *reader, const CsvLayoutRules *rules,
                                bool find_delimiter)
 {
-    Candidate best = {reader->dialect.delimiter, reader->next, 0};
+    Candidate best = {reader->dialect.delimiter, reader->next, {0}};
 
     for (int pass = 0; pass <= rules->find_titles; pass++) {
-        for (const char *byte = csv_usual_delimiters; *byte && best.named < rules->count; byte++) {
+        for (const char *byte = csv_usual_delimiters; *byte && best.naming.named < rules->count;
+             byte++) {
             if (find_delimiter)
                 reader->dialect.delimiter = (CsvMarker){{*byte}, 1};
             if (!find_delimiter ||
@@ -206,15 +209,16 @@ static CsvLayoutProblem adopt_by_position(CsvLayout *layout, CsvReader *reader,
     return CSV_LAYOUT_FINE;
 }
 
+/* A search that names every column stops there, and leaves that header read and matched. */
 static CsvLayoutProblem adopt_header(CsvLayout *layout, CsvReader *reader,
-                                     const CsvLayoutRules *rules)
+                                     const CsvLayoutRules *rules, CsvNaming naming)
 {
     CsvHeader *header = &layout->header;
+    bool matched = naming.named > 0 && naming.named == rules->count;
     uint32_t size, valid;
-    CsvNaming naming;
 
     layout->line = reader->line;
-    if (!csv_header_read(header, reader, reader->next)) {
+    if (!matched && !csv_header_read(header, reader, reader->next)) {
         match_by_position(layout, rules);
         if (header->record.kind == CSV_RECORD_INCOMPLETE)
             return CSV_LAYOUT_OVERLONG;
@@ -231,9 +235,11 @@ static CsvLayoutProblem adopt_header(CsvLayout *layout, CsvReader *reader,
     if (rules->find_trim && spaces_follow_delimiters(header, reader)) {
         reader->dialect.trim = true;
         csv_header_read(header, reader, reader->next);
+        matched = false;
     }
     move_to(reader, header->record.next);
-    naming = csv_header_match(header, rules->names, rules->count, layout->fields);
+    if (!matched)
+        naming = csv_header_match(header, rules->names, rules->count, layout->fields);
     layout->width = header->count;
     layout->column = naming.ambiguous;
     if (rules->header == CSV_HEADER_MATCH) {
@@ -298,6 +304,7 @@ CsvLayoutProblem csv_layout_read(CsvLayout *layout, CsvReader *reader, const Csv
     bool find_delimiter = rules->find_delimiter;
     bool has_header = rules->header == CSV_HEADER_TRUE || rules->header == CSV_HEADER_MATCH;
     CsvLayoutProblem problem = CSV_LAYOUT_FINE;
+    Candidate best = {0};
 
     if (!layout->fields)
         layout->fields = csv_host_zeroed(reader->host, rules->count * sizeof *layout->fields);
@@ -315,14 +322,15 @@ CsvLayoutProblem csv_layout_read(CsvLayout *layout, CsvReader *reader, const Csv
     drop_filler(reader, rules->count == 1);
     if (rules->header != CSV_HEADER_FALSE) {
         CsvMarker given = reader->dialect.delimiter;
-        Candidate best = search_header(layout, reader, rules, find_delimiter);
 
-        has_header |= 2 * best.named > rules->count || (best.named > 0 && rules->missing_columns);
+        best = search_header(layout, reader, rules, find_delimiter);
+        has_header |= 2 * best.naming.named > rules->count ||
+                      (best.naming.named > 0 && rules->missing_columns);
         reader->dialect.delimiter = has_header ? best.delimiter : given;
         move_to(reader, has_header ? best.start : reader->next);
     }
     if (has_header)
-        problem = adopt_header(layout, reader, rules);
+        problem = adopt_header(layout, reader, rules, best.naming);
     else
         match_by_position(layout, rules);
     if (problem == CSV_LAYOUT_FINE && layout->bad_byte < 0)

@@ -70,6 +70,13 @@ static inline CsvSpan csv_span_of(const char *text)
     return (CsvSpan){text, (uint32_t) strlen(text)};
 }
 
+static inline bool csv_ends_with(const char *text, const char *suffix)
+{
+    size_t size = strlen(text);
+
+    return size >= strlen(suffix) && strcmp(text + size - strlen(suffix), suffix) == 0;
+}
+
 /* Strips spaces from both ends. Long runs go a word at a time, since no caller can poll here. */
 static inline CsvSpan csv_span_trim(CsvSpan span)
 {

@@ -67,8 +67,7 @@ typedef struct CsvKernel {
     bool (*split)(CsvIndex *index, const CsvDialect *dialect, const CsvText *text, uint32_t stop);
     /* Sets the starts and ranks that follow the records from `first` on. */
     void (*rank)(CsvIndex *index, const CsvText *text, uint32_t first);
-    /* Writes the low 16 bits of each separator's position in some blocks, and up to 8 more values.
-     */
+    /* Writes the low 16 bits of each separator's position in some blocks, and up to 8 more. */
     void (*flatten)(const CsvIndex *index, uint32_t first, uint32_t last, uint16_t *positions);
     /* Returns whether any of the fields that it found is empty or begins with a quote. */
     bool (*locate)(const CsvIndex *index, const CsvFieldSearch *search);

@@ -1,5 +1,4 @@
-/* The fast path for intervals. It agrees with PostgreSQL where it accepts, and declines all else.
- */
+/* The fast path for intervals. It agrees with PostgreSQL or declines. */
 #ifndef CSV_PARSER_INTERVAL_H
 #define CSV_PARSER_INTERVAL_H
 

@@ -28,7 +28,7 @@ static char *path_of(const CsvJournal *journal, const CsvChange *change)
 
 static bool is_directory(const CsvChange *change)
 {
-    return csv_path_ends_with(change->path, "/");
+    return csv_ends_with(change->path, "/");
 }
 
 static bool follows_commit(const CsvChange *change)

@@ -8,7 +8,6 @@
 #include "utils/guc.h"
 #include "utils/varlena.h"
 
-#include "table/encoding.h"
 #include "table/options.h"
 
 #define TABLE CSV_SCOPE_TABLE
@@ -34,25 +33,23 @@ const CsvOptions csv_default_options = {
     .max_record_size = 64 * MEGABYTE,
 };
 
-static __attribute__((noreturn)) void refuse(const Option *option, const char *value,
-                                             const char *hint)
+void csv_option_refuse(const char *name, const char *value, const char *hint)
 {
     ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-            errmsg("invalid value for option \"%s\": \"%s\"", option->name, value),
-            errhint("%s", hint));
+            errmsg("invalid value for option \"%s\": \"%s\"", name, value), errhint("%s", hint));
 }
 
 static void parse_text(const Option *option, const char *value, void *target)
 {
     if (*value == '\0')
-        refuse(option, value, "It cannot be empty.");
+        csv_option_refuse(option->name, value, "It cannot be empty.");
     *(const char **) target = value;
 }
 
 static void parse_directory(const Option *option, const char *value, void *target)
 {
     if (!is_absolute_path(value))
-        refuse(option, value, "It must be an absolute path.");
+        csv_option_refuse(option->name, value, "It must be an absolute path.");
     *(const char **) target = value;
 }
 
@@ -68,15 +65,16 @@ static void parse_timezone(const Option *option, const char *value, void *target
 
     /* POSIX reads "+02" as two hours west, which nobody who writes it means. */
     if (!zone || !pg_tz_acceptable(zone) || !isalpha((unsigned char) value[value[0] == '<']))
-        refuse(option, value,
-               "Use a name from pg_timezone_names, such as 'UTC' or 'Europe/Paris'.");
+        csv_option_refuse(option->name, value,
+                          "Use a name from pg_timezone_names, such as 'UTC' or 'Europe/Paris'.");
     *(const char **) target = value;
 }
 
 static void parse_template(const Option *option, const char *value, void *target)
 {
     if (strstr(value, "TM") || strstr(value, "tm"))
-        refuse(option, value, "The TM prefix would read names by the server's locale.");
+        csv_option_refuse(option->name, value,
+                          "The TM prefix would read names by the server's locale.");
     parse_text(option, value, target);
 }
 
@@ -91,27 +89,27 @@ static void parse_marker(const Option *option, const char *value, void *target)
     int64 size = (int64) strlen(text);
 
     if (option->most == 1 && (size < option->least || size > 1))
-        refuse(option, value, "It must be one ASCII character.");
+        csv_option_refuse(option->name, value, "It must be one ASCII character.");
     if (size < option->least || size > option->most)
-        refuse(
-            option, value,
+        csv_option_refuse(
+            option->name, value,
             psprintf("It must be %d to %d bytes long.", (int) option->least, (int) option->most));
     if (strpbrk(text, "\r\n"))
-        refuse(option, value, "It cannot hold a line break.");
+        csv_option_refuse(option->name, value, "It cannot hold a line break.");
     *(const char **) target = text;
 }
 
 static void parse_delimiter(const Option *option, const char *value, void *target)
 {
     if (strcmp(value, "\\t") == 0)
-        refuse(option, value, "For a tab, write E'\\t'.");
+        csv_option_refuse(option->name, value, "For a tab, write E'\\t'.");
     parse_marker(option, value, target);
 }
 
 static void parse_separator(const Option *option, const char *value, void *target)
 {
     if (strpbrk(value, "0123456789+-eE"))
-        refuse(option, value, "It cannot be part of a number.");
+        csv_option_refuse(option->name, value, "It cannot be part of a number.");
     parse_marker(option, value, target);
 }
 
@@ -120,7 +118,7 @@ static void parse_boolean(const Option *option, const char *value, void *target)
     bool result;
 
     if (!parse_bool(value, &result))
-        refuse(option, value, "Valid values are: true, false.");
+        csv_option_refuse(option->name, value, "Valid values are: true, false.");
     *(int *) target = result;
 }
 
@@ -133,7 +131,7 @@ static void parse_header(const Option *option, const char *value, void *target)
     else if (parse_bool(value, &result))
         *(int *) target = result ? CSV_HEADER_TRUE : CSV_HEADER_FALSE;
     else
-        refuse(option, value, "Valid values are: true, false, match.");
+        csv_option_refuse(option->name, value, "Valid values are: true, false, match.");
 }
 
 static void parse_choice(const Option *option, const char *value, void *target)
@@ -150,7 +148,7 @@ static void parse_choice(const Option *option, const char *value, void *target)
     for (int i = 0; i < (int) lengthof(option->words); i++)
         if (option->words[i])
             appendStringInfo(&words, "%s%s", words.len ? ", " : "", option->words[i]);
-    refuse(option, value, psprintf("Valid values are: %s.", words.data));
+    csv_option_refuse(option->name, value, psprintf("Valid values are: %s.", words.data));
 }
 
 static void parse_count(const Option *option, const char *value, void *target)
@@ -159,9 +157,10 @@ static void parse_count(const Option *option, const char *value, void *target)
     long long count = strtoll(value, &end, 10);
 
     if (end == value || *end || count < option->least || count > option->most)
-        refuse(option, value,
-               psprintf("It must be a whole number from " INT64_FORMAT " to " INT64_FORMAT ".",
-                        option->least, option->most));
+        csv_option_refuse(option->name, value,
+                          psprintf("It must be a whole number from " INT64_FORMAT
+                                   " to " INT64_FORMAT ".",
+                                   option->least, option->most));
     *(int64 *) target = count;
 }
 
@@ -171,7 +170,8 @@ static void parse_size(const Option *option, const char *value, void *target)
 
     if (!parse_int(value, &size, GUC_UNIT_BYTE, NULL) || size < option->least ||
         size > option->most)
-        refuse(option, value, "It must be a size of at most 1GB, such as '512kB' or '64MB'.");
+        csv_option_refuse(option->name, value,
+                          "It must be a size of at most 1GB, such as '512kB' or '64MB'.");
     *(int64 *) target = size;
 }
 
@@ -373,4 +373,9 @@ CsvDialect csv_options_dialect(const CsvOptions *options)
         .trim = options->trim == 1,
         .line_end = options->line_end,
     };
+}
+
+CsvEncoding csv_options_encoding(const CsvOptions *options)
+{
+    return csv_encoding_resolve(options->encoding ? options->encoding : "UTF8");
 }

@@ -6,6 +6,7 @@
 
 #include "io/layout.h"
 #include "parser/datetime.h"
+#include "table/encoding.h"
 
 typedef enum CsvScope {
     CSV_SCOPE_WRAPPER = 1,
@@ -107,7 +108,13 @@ void csv_options_apply(CsvOptions *options, List *list, CsvScope scope);
 /* Raises if options contradict each other. Until `complete`, a wider scope may set the rest. */
 void csv_options_check(const CsvOptions *options, bool complete);
 
+__attribute__((noreturn)) void csv_option_refuse(const char *name, const char *value,
+                                                 const char *hint);
+
 CsvDialect csv_options_dialect(const CsvOptions *options);
+
+/* That of a file without a byte-order mark. */
+CsvEncoding csv_options_encoding(const CsvOptions *options);
 
 const char *csv_scope_name(CsvScope scope);
 

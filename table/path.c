@@ -25,13 +25,6 @@ char *csv_path_parent(const char *path)
     return pnstrdup(path, csv_path_name(path) - path);
 }
 
-bool csv_path_ends_with(const char *path, const char *suffix)
-{
-    size_t size = strlen(path);
-
-    return size >= strlen(suffix) && strcmp(path + size - strlen(suffix), suffix) == 0;
-}
-
 const char *csv_path_below(const char *directory, const char *path)
 {
     size_t size = strlen(directory);

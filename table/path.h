@@ -9,8 +9,6 @@ char *csv_path_parent(const char *path);
 /* The last part, with any slashes after it. */
 const char *csv_path_name(const char *path);
 
-bool csv_path_ends_with(const char *path, const char *suffix);
-
 /* What follows the directory in a path, or NULL if the path is not below it. */
 const char *csv_path_below(const char *directory, const char *path);
 

@@ -17,8 +17,7 @@
 #define GRACE_MICROS 40000
 #define NAP_MICROS 200
 
-/* OpenPipeStream will not do: a rolled-back savepoint closes it, and closing it can wait for ever.
- */
+/* OpenPipeStream will not do: a rolled-back savepoint closes it, and that can wait for ever. */
 typedef struct Program {
     CsvStream stream;
     const char *command;

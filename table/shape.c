@@ -31,7 +31,7 @@ static CsvSpan mark_of(const CsvEncoding *encoding)
 CsvShape csv_shape_fresh(const CsvTable *table)
 {
     const CsvOptions *options = &table->options;
-    CsvEncoding encoding = csv_encoding_resolve(options->encoding ? options->encoding : "UTF8");
+    CsvEncoding encoding = csv_options_encoding(options);
     bool marked = encoding.needs_mark || options->bom || options->spreadsheet;
     bool crlf = options->line_end == CSV_LINE_END_CRLF ||
                 (options->line_end == CSV_LINE_END_ANY && options->spreadsheet);

@@ -143,7 +143,7 @@ static void settle_encoding(CsvSource *source, CsvBuffer *buffer)
 
     /* A single-byte encoding has no mark that could have changed it. */
     if (!source->byte_map)
-        source->encoding = csv_encoding_resolve(option ? option : "UTF8");
+        source->encoding = csv_options_encoding(&source->table->options);
     source->mark_size = 0;
     for (const CsvMark *mark = csv_marks; mark->encoding; mark++) {
         if (buffer->left < mark->bytes.size ||
@@ -233,8 +233,10 @@ bool csv_source_can_seek(const CsvSource *source)
            source->table->options.skip_footer <= MAX_SPLIT_FOOTER;
 }
 
-/* The first edge between two characters at or after an offset. UTF-8 is not decoded, so any will
- * do. */
+/*
+ * The first edge between two characters at or after an offset. UTF-8 is not decoded, so any
+ * will do.
+ */
 static uint64 character_edge(CsvSource *source, uint64 offset)
 {
     int unit = source->encoding.unit;

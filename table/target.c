@@ -71,9 +71,8 @@ static void check_file(const CsvTarget *target)
     csv_access_close(fd);
     if (fd < 0)
         csv_access_fail("write file", target->table->options.filename);
-    refuse_if(!target->exists &&
-                  (csv_path_ends_with(path, ".gz") || csv_path_ends_with(path, ".zst") ||
-                   csv_path_ends_with(path, ".bz2")),
+    refuse_if(!target->exists && (csv_ends_with(path, ".gz") || csv_ends_with(path, ".zst") ||
+                                  csv_ends_with(path, ".bz2")),
               target->table, "a single file cannot be compressed",
               "Name a directory, and set option \"compression\".");
 }
@@ -90,7 +89,7 @@ static void locate(CsvTarget *target)
         csv_access_fail("write file", name);
     refuse_if(!target->exists && csv_glob_start(name), table, "its filename is a glob",
               "Name a file or a directory.");
-    target->is_directory = target->exists ? S_ISDIR(status.st_mode) : csv_path_ends_with(name, "/");
+    target->is_directory = target->exists ? S_ISDIR(status.st_mode) : csv_ends_with(name, "/");
     refuse_if(target->exists && !target->is_directory && !S_ISREG(status.st_mode), table,
               "its filename is not a regular file", NULL);
     target->path =

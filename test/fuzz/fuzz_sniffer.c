@@ -1,8 +1,8 @@
-/* Infers a dialect, a shape, names and types from any bytes. The first byte chooses the options. */
+/* Infers a dialect, a frame, names and types from any bytes. The first byte chooses the options. */
 #include <assert.h>
 
 #include "infer/evidence.h"
-#include "infer/shape.h"
+#include "infer/frame.h"
 #include "infer/snake.h"
 #include "infer/sniffer.h"
 #include "test/unit/plain_host.h"
@@ -51,17 +51,17 @@ static void weigh_column(const CsvSample *sample, uint32_t first, uint32_t colum
 
 static void study(const CsvSample *sample, uint8_t flags)
 {
-    CsvShapeRules rules = {flags & 3, true, flags & 4, flags & 8};
-    CsvShape shape = csv_shape_find(sample, &rules);
+    CsvFrameRules rules = {flags & 3, true, flags & 4, flags & 8};
+    CsvFrame frame = csv_frame_find(sample, &rules);
     CsvSpan top;
     char name[64];
 
-    assert(shape.top < sample->count && shape.width > 0);
-    top = csv_sample_line(sample, &sample->records[shape.top]);
+    assert(frame.top < sample->count && frame.width > 0);
+    top = csv_sample_line(sample, &sample->records[frame.top]);
     assert(csv_snake_case(top, name, sizeof name) <= sizeof name);
     (void) csv_looks_like_total(top);
     for (uint32_t column = 0; column < WEIGHED_COLUMNS; column++)
-        weigh_column(sample, shape.top + shape.has_header, column);
+        weigh_column(sample, frame.top + frame.has_header, column);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -81,7 +81,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     csv_sample_split(&sample, &dialect);
     if (sample.count > 0)
         study(&sample, data[0]);
-    csv_sample_free(&sample);
+    csv_host_free(sample.host, sample.records);
+    csv_host_free(sample.host, sample.cells);
     plain_close(&file);
     return 0;
 }

@@ -1,5 +1,7 @@
-/* Turns a fuzzer's bytes into settings and a text. Settings come off the end, so any file is a
- * seed. */
+/*
+ * Turns a fuzzer's bytes into settings and a text. Settings come off the end, so any file is a
+ * seed.
+ */
 #ifndef CSV_TEST_FUZZ_INPUT_H
 #define CSV_TEST_FUZZ_INPUT_H
 

@@ -63,8 +63,10 @@ static inline bool locates(const CsvKernel *kernel, const CsvIndex *index, uint3
     return ok;
 }
 
-/* Indexes the text as it arrives `step` bytes at a time, and compares with the grammar on all of
- * it. */
+/*
+ * Indexes the text as it arrives `step` bytes at a time, and compares with the grammar on all
+ * of it.
+ */
 static inline bool kernel_agrees(const CsvKernel *kernel, const CsvDialect *dialect, CsvSpan source,
                                  uint32_t step)
 {

@@ -1,6 +1,6 @@
 /* Inference without a server: names, dialects, and the short cuts that evidence takes. */
 #include "infer/evidence.h"
-#include "infer/shape.h"
+#include "infer/frame.h"
 #include "infer/snake.h"
 #include "infer/sniffer.h"
 #include "test/unit/check.h"
@@ -47,7 +47,7 @@ static void test_dialects(void)
     for (size_t i = 0; i < COUNT(cases); i++) {
         CsvSample sample = {&plain_host};
         CsvDialect dialect;
-        CsvShape shape;
+        CsvFrame frame;
         PlainFile file;
 
         plain_open(&file, csv_span_of(cases[i].text));
@@ -55,12 +55,13 @@ static void test_dialects(void)
         dialect = csv_sniff_dialect(&sample, &file.reader.dialect,
                                     (CsvOpenParts){true, true, true, true});
         csv_sample_split(&sample, &dialect);
-        shape = csv_shape_find(&sample, &(CsvShapeRules){.find_titles = true});
+        frame = csv_frame_find(&sample, &(CsvFrameRules){.find_titles = true});
         check(strcmp(dialect.delimiter.bytes, cases[i].delimiter) == 0 &&
-                  shape.width == cases[i].width && shape.top == cases[i].titles &&
-                  shape.has_header == cases[i].has_header,
+                  frame.width == cases[i].width && frame.top == cases[i].titles &&
+                  frame.has_header == cases[i].has_header,
               cases[i].text);
-        csv_sample_free(&sample);
+        csv_host_free(sample.host, sample.records);
+        csv_host_free(sample.host, sample.cells);
         plain_close(&file);
     }
 }

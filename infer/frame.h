@@ -1,16 +1,16 @@
 /* Where the table starts in a sample, how wide it is, and whether its first record names it. */
-#ifndef CSV_INFER_SHAPE_H
-#define CSV_INFER_SHAPE_H
+#ifndef CSV_INFER_FRAME_H
+#define CSV_INFER_FRAME_H
 
 #include "infer/sample.h"
 #include "io/layout.h"
 
-typedef struct CsvShapeRules {
+typedef struct CsvFrameRules {
     CsvHeaderRule header;
     bool find_titles;
     bool short_rows;
     bool long_rows;
-} CsvShapeRules;
+} CsvFrameRules;
 
 /* How a header goes with the rows below it. */
 typedef enum CsvHeaderFit {
@@ -21,17 +21,17 @@ typedef enum CsvHeaderFit {
     CSV_FIT_SHORT      /* it lacks their last fields */
 } CsvHeaderFit;
 
-typedef struct CsvShape {
+typedef struct CsvFrame {
     uint32_t top; /* the table's first record; those before it are titles */
     uint32_t width;
     bool has_header;
     CsvHeaderFit fit;
     bool padded;       /* spaces stand around the fields */
     bool has_comments; /* there are remarks, and none could be the header or a row */
-} CsvShape;
+} CsvFrame;
 
 /* The sample must be split, and have a record. */
-CsvShape csv_shape_find(const CsvSample *sample, const CsvShapeRules *rules);
+CsvFrame csv_frame_find(const CsvSample *sample, const CsvFrameRules *rules);
 
 /* Whether a line that starts with CSV_USUAL_COMMENT could be a row of a table so wide. */
 bool csv_remark_may_be_row(const CsvDialect *dialect, CsvText line, uint32_t width,

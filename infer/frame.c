@@ -1,4 +1,4 @@
-#include "infer/shape.h"
+#include "infer/frame.h"
 
 #define MOST_TITLES 100
 #define MOST_DENSE_TITLES 2
@@ -196,7 +196,7 @@ static bool is_plain_title(const CsvSample *sample, uint32_t i, uint32_t full, V
            (sample->width > 2 || full > 1);
 }
 
-static uint32_t count_titles(const CsvSample *sample, const CsvShapeRules *rules)
+static uint32_t count_titles(const CsvSample *sample, const CsvFrameRules *rules)
 {
     uint32_t full = sample->width > 1 ? first_full(sample) : 0;
     uint32_t titles = 0;
@@ -237,7 +237,7 @@ static bool has_row_names(const CsvSample *sample, uint32_t top, bool convincing
  * The header sets the width, unless the rows all agree on another and it is plain why. Where long
  * rows would be cut, and every row is long, it is the header that is taken to be at fault.
  */
-static CsvHeaderFit fit_header(const CsvSample *sample, const CsvShapeRules *rules, uint32_t top,
+static CsvHeaderFit fit_header(const CsvSample *sample, const CsvFrameRules *rules, uint32_t top,
                                uint32_t *width)
 {
     const CsvSampleRecord *header = &sample->records[top];
@@ -329,38 +329,38 @@ bool csv_remark_may_be_row(const CsvDialect *dialect, CsvText line, uint32_t wid
     return record.kind == CSV_RECORD_FIELDS && record.fields == width;
 }
 
-static bool has_comments(const CsvSample *sample, const CsvShape *shape, bool short_rows)
+static bool has_comments(const CsvSample *sample, const CsvFrame *frame, bool short_rows)
 {
-    if (sample->remarks == 0 || sample->records[shape->top].remark)
+    if (sample->remarks == 0 || sample->records[frame->top].remark)
         return false;
-    for (uint32_t i = shape->top; i < sample->count; i++) {
+    for (uint32_t i = frame->top; i < sample->count; i++) {
         CsvSpan line = csv_sample_line(sample, &sample->records[i]);
         CsvText text = {line.data, line.size, .poll = sample->text.poll};
 
         if (sample->records[i].remark &&
-            csv_remark_may_be_row(&sample->dialect, text, shape->width, short_rows))
+            csv_remark_may_be_row(&sample->dialect, text, frame->width, short_rows))
             return false;
     }
     return true;
 }
 
-CsvShape csv_shape_find(const CsvSample *sample, const CsvShapeRules *rules)
+CsvFrame csv_frame_find(const CsvSample *sample, const CsvFrameRules *rules)
 {
-    CsvShape shape = {.top = rules->find_titles ? count_titles(sample, rules) : 0};
+    CsvFrame frame = {.top = rules->find_titles ? count_titles(sample, rules) : 0};
 
     if (rules->header == CSV_HEADER_UNSET)
-        shape.has_header = judge_header(sample, shape.top) != IS_DATA;
+        frame.has_header = judge_header(sample, frame.top) != IS_DATA;
     else
-        shape.has_header = rules->header != CSV_HEADER_FALSE;
-    if (shape.has_header)
-        shape.fit = fit_header(sample, rules, shape.top, &shape.width);
+        frame.has_header = rules->header != CSV_HEADER_FALSE;
+    if (frame.has_header)
+        frame.fit = fit_header(sample, rules, frame.top, &frame.width);
     else
-        shape.width =
-            rules->short_rows && !rules->long_rows ? widest(sample, shape.top) : sample->width;
-    shape.padded = are_aligned(sample, shape.top) ||
-                   (shape.has_header && are_padded(sample, shape.top, shape.top + 1)) ||
-                   (sample->count > shape.top + 2 &&
-                    are_padded(sample, shape.top + shape.has_header, sample->count));
-    shape.has_comments = has_comments(sample, &shape, rules->short_rows);
-    return shape;
+        frame.width =
+            rules->short_rows && !rules->long_rows ? widest(sample, frame.top) : sample->width;
+    frame.padded = are_aligned(sample, frame.top) ||
+                   (frame.has_header && are_padded(sample, frame.top, frame.top + 1)) ||
+                   (sample->count > frame.top + 2 &&
+                    are_padded(sample, frame.top + frame.has_header, sample->count));
+    frame.has_comments = has_comments(sample, &frame, rules->short_rows);
+    return frame;
 }
