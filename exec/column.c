@@ -72,7 +72,7 @@ bool csv_column_can_fail(const CsvColumn *column)
             column->options->source != CSV_FROM_FIELD || !csv_database_takes_utf8());
 }
 
-/* Strips quotes and finds NULLs, where no field has padding or escapes and no option applies. */
+/* Strips quotes and finds NULLs, where no field has padding and no option applies. */
 static CsvRows read_simple_fields(CsvColumnReader *reader, CsvRows rows)
 {
     const CsvVector vector = reader->vector;
@@ -135,7 +135,8 @@ static CsvSpan unescape(CsvBatch *batch, CsvSpan field, bool quoted)
 
     while (field.size > 0) {
         CHECK_FOR_INTERRUPTS();
-        size += csv_field_unescape_some(&batch->source->reader.dialect, &field, quoted, out + size);
+        size += csv_field_unescape_some(batch->source->reader.kernel,
+                                        &batch->source->reader.dialect, &field, quoted, out + size);
     }
     return (CsvSpan){out, size};
 }
@@ -170,6 +171,23 @@ static CsvRows read_any_fields(CsvColumnReader *reader, CsvRows rows)
     return filled;
 }
 
+/* For fields that read_simple_fields has stripped. The byte before tells one that was quoted. */
+static void unescape_quoted(CsvColumnReader *reader, CsvRows rows)
+{
+    const CsvDialect dialect = reader->batch->source->reader.dialect;
+
+    CSV_EACH_ROW (row, rows) {
+        CsvSpan text = csv_vector_text(&reader->vector, row);
+
+        if ((unsigned char) text.data[-1] == dialect.quote &&
+            csv_field_has_escapes(&dialect, text, true)) {
+            text = unescape(reader->batch, text, true);
+            csv_vector_set_cell(&reader->vector, row,
+                                (CsvCell){{.text = text.data}, (int32) text.size});
+        }
+    }
+}
+
 /* Leaves each row NULL, or with its text. Returns the latter. */
 static CsvRows read_fields(CsvColumnReader *reader, CsvRows rows)
 {
@@ -188,11 +206,16 @@ static CsvRows read_fields(CsvColumnReader *reader, CsvRows rows)
     reader->fast_path.ascii = !(file->index.saw & CSV_SAW_NON_ASCII);
     if (batch->ragged)
         rows = csv_rows_not_null(&reader->vector, rows, reader->filled.ids);
-    if (file->index.saw & CSV_SAW_ESCAPES || file->dialect.trim || batch->has_bad_bytes ||
-        reader->null_marker.size > 0 || reader->default_marker.data || options->force_null ||
-        options->force_not_null || reader->guards_formulas)
+    if (file->index.saw & CSV_SAW_PADDING || file->dialect.escape_unquoted || file->dialect.trim ||
+        batch->has_bad_bytes || reader->null_marker.size > 0 || reader->default_marker.data ||
+        options->force_null || options->force_not_null || reader->guards_formulas)
         return read_any_fields(reader, rows);
-    return unusual ? read_simple_fields(reader, rows) : rows;
+    if (!unusual)
+        return rows;
+    rows = read_simple_fields(reader, rows);
+    if (file->index.saw & CSV_SAW_ESCAPES)
+        unescape_quoted(reader, rows);
+    return rows;
 }
 
 static CsvRows read_lines(CsvColumnReader *reader, CsvRows rows)

@@ -13,6 +13,7 @@
 
 #define MICROSECOND_PLACES 6
 #define MAX_RESPELLED_SIZE 64
+#define FORM_SAMPLES 8
 
 /* Each parser writes *cell only when it accepts. */
 typedef bool (*Parser)(const CsvFastPath *path, Oid type, CsvSpan text, CsvCell *cell);
@@ -128,21 +129,28 @@ typedef struct ShortRule {
     int32 scale;
 } ShortRule;
 
-/* False unless the first few texts share a short form. */
-static bool guess_short_rule(const CsvFastPath *path, const CsvVector *vector, CsvRows rows,
-                             ShortRule *rule)
+/* The largest scale among the first few texts, if nearly all are short and have it; else -1. */
+static int32 usual_scale(const CsvFastPath *path, const CsvVector *vector, CsvRows rows)
 {
-    int32 scale = -1, precision = (path->typmod - VARHDRSZ) >> 16;
+    int32 scale = -1, sampled = Min(rows.count, FORM_SAMPLES), agreeing = 0;
 
-    for (int i = 0; i < Min(rows.count, 4); i++) {
+    for (int i = 0; i < sampled; i++) {
         CsvSpan text = csv_vector_text(vector, rows.ids[i]);
         CsvDecimal decimal;
 
-        if (text.size > 9 || !csv_decimal_parse(text, path->point, &decimal) ||
-            (i > 0 && decimal.scale != scale))
-            return false;
-        scale = decimal.scale;
+        if (text.size > 10 || !csv_decimal_parse(text, path->point, &decimal))
+            continue;
+        agreeing = decimal.scale > scale ? 1 : agreeing + (decimal.scale == scale);
+        scale = Max(scale, decimal.scale);
     }
+    return 4 * agreeing >= 3 * sampled ? scale : -1;
+}
+
+static bool guess_short_rule(const CsvFastPath *path, const CsvVector *vector, CsvRows rows,
+                             ShortRule *rule)
+{
+    int32 scale = usual_scale(path, vector, rows), precision = (path->typmod - VARHDRSZ) >> 16;
+
     if (scale < 0 || scale > 7)
         return false;
     *rule = (ShortRule){csv_short_form(scale, path->point), 1, csv_integer_max(vector->type.oid),

@@ -9,7 +9,7 @@
 #include "exec/keys.h"
 #include "exec/order.h"
 
-/* No text or decimal has this word, and an integer or float that has it sets `collides`. */
+/* No short text or decimal has this word, and an integer or float that has it sets `collides`. */
 #define NULL_WORD UINT64CONST(0xFE5A17C3D9B2046B)
 
 /* Marks a word that is only a hash. */
@@ -34,8 +34,9 @@ CsvKeyTable *csv_keys_create(const CsvKeySpec *specs, int count, size_t state_si
 
     *table = (CsvKeyTable){
         palloc0(count * sizeof(CsvKey)), count, state_size, budget, CurrentMemoryContext, scratch};
-    table->stride = state_size + count * sizeof(uint64);
-    table->hashes = palloc(rows * sizeof(uint64));
+    table->words = palloc(2 * count * sizeof(uint64 *));
+    table->word_count = count;
+    table->found = palloc(rows * sizeof(uint32));
     table->added = csv_rows_make(rows).ids;
     csv_arena_init(&table->values);
     for (int i = 0; i < count; i++) {
@@ -44,10 +45,12 @@ CsvKeyTable *csv_keys_create(const CsvKeySpec *specs, int count, size_t state_si
         Oid hash;
 
         key->spec = specs[i];
-        key->words = palloc(rows * sizeof(uint64));
+        key->words = table->words[i] = palloc(rows * sizeof(uint64));
         key->by_functions =
             kind == CSV_KIND_DATUM ||
             (kind == CSV_KIND_TEXT && !csv_collation_is_bytewise(specs[i].collation));
+        if (kind == CSV_KIND_TEXT && !key->by_functions)
+            key->second_words = table->words[table->word_count++] = palloc0(rows * sizeof(uint64));
         if (!key->by_functions)
             continue;
         if (!get_op_hash_functions(specs[i].equality, &hash, NULL))
@@ -55,6 +58,7 @@ CsvKeyTable *csv_keys_create(const CsvKeySpec *specs, int count, size_t state_si
         fmgr_info(hash, &key->hash);
         fmgr_info(get_opcode(specs[i].equality), &key->equal);
     }
+    table->stride = state_size + table->word_count * sizeof(uint64);
     return table;
 }
 
@@ -152,16 +156,8 @@ static uint64 decimal_word(CsvCell cell, CsvArena *scratch)
     return (uint64) (cell.value.integer + bound) << 6 | cell.extra;
 }
 
-/* Up to seven bytes and their number, or else a hash. */
-CSV_INLINE uint64 text_word(CsvSpan text)
-{
-    if (text.size >= 8)
-        return HASHED | csv_hash_text(text);
-    return (csv_load_word(text.data) & csv_bits_below(8 * text.size)) | (uint64) text.size << 56;
-}
-
-CSV_INLINE bool make_words(CsvKind kind, const CsvVector *shared, CsvRows rows, uint64 *words,
-                           CsvArena *scratch)
+CSV_INLINE bool make_number_words(CsvKind kind, const CsvVector *shared, CsvRows rows,
+                                  uint64 *words, CsvArena *scratch)
 {
     const CsvVector vector = *shared;
     bool unusual = false;
@@ -173,9 +169,7 @@ CSV_INLINE bool make_words(CsvKind kind, const CsvVector *shared, CsvRows rows, 
         if (!vector.has_nulls || !vector.nulls[row]) {
             word = kind == CSV_KIND_INTEGER ? (uint64) cell.value.integer
                    : kind == CSV_KIND_FLOAT ? float_word(cell.value)
-                   : kind == CSV_KIND_DECIMAL
-                       ? decimal_word(cell, scratch)
-                       : text_word(csv_significant_text(vector.type.oid, cell));
+                                            : decimal_word(cell, scratch);
             unusual |= kind <= CSV_KIND_FLOAT ? word == NULL_WORD : word >= HASHED;
         }
         words[row] = word;
@@ -183,11 +177,68 @@ CSV_INLINE bool make_words(CsvKind kind, const CsvVector *shared, CsvRows rows, 
     return unusual;
 }
 
-static void make_key_words(const CsvKeyTable *table, CsvKey *key, const CsvVector *vector,
-                           CsvRows rows)
+/* The last bytes of a text of up to 15 that fill no whole word, and its size. */
+CSV_INLINE uint64 tail_word(CsvSpan text)
+{
+    uint64 bytes = csv_load_word(text.data + (text.size & 8));
+
+    return (bytes & csv_bits_below(8 * (text.size & 7))) | (uint64) text.size << 56;
+}
+
+/*
+ * A text of under 8 bytes is its first word, and has a second of 0. One of under 16 has its tail
+ * for the second, and the first can be worked back to its head. A longer one has only a hash. This
+ * does the texts that are under `bound`, and returns all their sizes ORed.
+ */
+CSV_INLINE uint32 make_text_words(const CsvVector *shared, CsvRows rows, const CsvKey *key,
+                                  const uint32 bound)
+{
+    const CsvVector vector = *shared;
+    uint64 *const firsts = key->words, *const seconds = key->second_words;
+    uint32 sizes = 0;
+
+    CSV_EACH_ROW (row, rows) {
+        uint64 first = NULL_WORD, second = 0;
+
+        if (!vector.has_nulls || !vector.nulls[row]) {
+            CsvSpan text = csv_significant_text(vector.type.oid, csv_vector_cell(&vector, row));
+            uint64 has_head = bound > 8 ? -(uint64) (text.size >= 8) : 0;
+            uint64 is_long = bound > 16 ? -(uint64) (text.size >= 16) : 0;
+
+            sizes |= text.size;
+            first = tail_word(text);
+            second = (first & has_head) | is_long;
+            if (bound > 8)
+                first ^= (first ^ csv_load_word(text.data) ^ csv_hash_mix(first, 0)) & has_head;
+            if (bound > 16)
+                first ^= (first ^ csv_hash_text(text)) & is_long;
+        }
+        firsts[row] = first;
+        if (bound > 8)
+            seconds[row] = second;
+    }
+    return sizes;
+}
+
+/* It takes the texts to be no longer than those before, and starts again if they are. */
+static void make_any_text_words(CsvKeyTable *table, CsvKey *key, const CsvVector *vector,
+                                CsvRows rows)
+{
+    uint32 sizes = key->inexact ? 16 : key->wide ? 8 : 0;
+
+    if (sizes < 8)
+        sizes = make_text_words(vector, rows, key, 8);
+    if (sizes >= 8 && sizes < 16)
+        sizes = 8 | make_text_words(vector, rows, key, 16);
+    if (sizes >= 16)
+        sizes = 8 | make_text_words(vector, rows, key, PG_UINT32_MAX);
+    table->wide |= key->wide = sizes >= 8;
+    key->inexact = sizes >= 16;
+}
+
+static void make_key_words(CsvKeyTable *table, CsvKey *key, const CsvVector *vector, CsvRows rows)
 {
     const CsvType *type = &key->spec.type;
-    bool unusual;
 
     if (key->by_functions) {
         CSV_EACH_ROW (row, rows)
@@ -198,11 +249,15 @@ static void make_key_words(const CsvKeyTable *table, CsvKey *key, const CsvVecto
                           &key->hash, key->spec.collation,
                           csv_cell_to_datum(type, csv_vector_cell(vector, row), table->scratch)));
         key->inexact = true;
-        return;
+    } else if (type->kind == CSV_KIND_TEXT) {
+        make_any_text_words(table, key, vector, rows);
+    } else {
+        bool unusual =
+            CSV_FOR_KIND(type->kind, make_number_words, vector, rows, key->words, table->scratch);
+
+        key->collides |= unusual && type->kind <= CSV_KIND_FLOAT;
+        key->inexact = unusual || key->collides;
     }
-    unusual = CSV_FOR_KIND(type->kind, make_words, vector, rows, key->words, table->scratch);
-    key->collides |= unusual && type->kind <= CSV_KIND_FLOAT;
-    key->inexact = unusual || key->collides;
 }
 
 /* For values whose words are equal. */
@@ -219,8 +274,8 @@ static bool key_equal(const CsvKeyTable *table, CsvKey *key, const CsvVector *ve
                                               csv_cell_to_datum(type, cell, table->scratch),
                                               csv_cell_to_datum(type, stored, table->scratch)));
     if (type->kind == CSV_KIND_TEXT)
-        return key->words[row] < HASHED || csv_span_equal(csv_significant_text(type->oid, cell),
-                                                          csv_significant_text(type->oid, stored));
+        return csv_span_equal(csv_significant_text(type->oid, cell),
+                              csv_significant_text(type->oid, stored));
     return type->kind != CSV_KIND_DECIMAL || csv_order_decimals(cell, stored) == 0;
 }
 
@@ -268,11 +323,13 @@ static void store_keys(CsvKeyTable *table, const CsvVector *const *vectors, CsvR
     table->count += rows.count;
 }
 
+/* With `exactly`, equal words are not enough. It leaves each row's entry in the table's `found`. */
 CSV_INLINE void probe(CsvKeyTable *table, const CsvVector *const *vectors, CsvRows rows,
-                      bool insert, char **states, const int key_count, const bool inexact)
+                      bool insert, char **states, const int key_count, const int word_count,
+                      const bool exactly)
 {
     const CsvKeyTable fixed = *table;
-    const uint64 *const first = fixed.keys[0].words;
+    const uint64 *const first = fixed.words[0];
     const bool prefetch = fixed.count > PREFETCH_ENTRIES;
     CsvRows added = {fixed.added, 0};
     uint32 count = fixed.count;
@@ -281,53 +338,76 @@ CSV_INLINE void probe(CsvKeyTable *table, const CsvVector *const *vectors, CsvRo
         uint64 hash = csv_hash_mix(CSV_HASH_SEED, first[row]);
 
         for (int i = 1; i < key_count; i++)
-            hash = csv_hash_mix(hash, fixed.keys[i].words[row]);
-        fixed.hashes[row_at] = first_slot(hash, fixed.slot_mask);
+            hash = csv_hash_mix(hash, fixed.words[i][row]);
+        fixed.found[row_at] = first_slot(hash, fixed.slot_mask);
         if (prefetch)
-            __builtin_prefetch(&fixed.slots[fixed.hashes[row_at]]);
+            __builtin_prefetch(&fixed.slots[fixed.found[row_at]]);
     }
     CSV_EACH_ROW (row, rows) {
+        uint32 slot = fixed.found[row_at], entry;
+        uint64 *words;
+
         if (prefetch && row_at + PREFETCH_DISTANCE < row_count) {
-            uint32 ahead = fixed.slots[fixed.hashes[row_at + PREFETCH_DISTANCE]];
+            uint32 ahead = fixed.slots[fixed.found[row_at + PREFETCH_DISTANCE]];
 
             __builtin_prefetch(csv_keys_state(&fixed, ahead - (ahead > 0)) + fixed.state_size);
         }
-        for (uint32 slot = fixed.hashes[row_at];; slot = (slot + 1) & fixed.slot_mask) {
-            uint32 entry = fixed.slots[slot];
-            uint64 *words;
+        for (; CSV_LIKELY((entry = fixed.slots[slot]) != 0); slot = (slot + 1) & fixed.slot_mask) {
             bool same;
 
-            if (CSV_UNLIKELY(entry-- == 0)) {
-                states[row] = insert ? csv_keys_state(&fixed, count) : NULL;
-                if (!insert)
-                    break;
-                words = (uint64 *) (states[row] + fixed.state_size);
-                for (int i = 0; i < key_count; i++)
-                    words[i] = fixed.keys[i].words[row];
-                fixed.slots[slot] = ++count;
-                /* Only inexact words need the values before the batch is done. */
-                added.ids[added.count] = row;
-                if (inexact)
-                    store_keys(table, vectors, (CsvRows){added.ids, 1});
-                added.count += !inexact;
-                break;
-            }
-            states[row] = csv_keys_state(&fixed, entry);
-            words = (uint64 *) (states[row] + fixed.state_size);
+            words = (uint64 *) (csv_keys_state(&fixed, entry - 1) + fixed.state_size);
             same = words[0] == first[row];
-            for (int i = 1; i < key_count; i++)
-                same &= words[i] == fixed.keys[i].words[row];
-            if (CSV_LIKELY(same) && (!inexact || values_equal(table, vectors, row, entry)))
+            for (int i = 1; i < word_count; i++)
+                same &= words[i] == fixed.words[i][row];
+            if (CSV_LIKELY(same) && (!exactly || values_equal(table, vectors, row, entry - 1)))
                 break;
         }
+        if (CSV_UNLIKELY(entry == 0) && insert) {
+            words = (uint64 *) (csv_keys_state(&fixed, count) + fixed.state_size);
+            for (int i = 0; i < word_count; i++)
+                words[i] = fixed.words[i][row];
+            entry = fixed.slots[slot] = ++count;
+            added.ids[added.count] = row;
+            if (exactly)
+                store_keys(table, vectors, (CsvRows){added.ids, 1});
+            added.count += !exactly;
+        }
+        fixed.found[row_at] = entry;
+        states[row] = entry > 0 ? csv_keys_state(&fixed, entry - 1) : NULL;
     }
     store_keys(table, vectors, added);
+}
+
+/* Whether each row's value is that of the entry that its word has led to. */
+static bool words_were_enough(const CsvKeyTable *table, int key, const CsvVector *shared,
+                              CsvRows rows)
+{
+    const CsvVector vector = *shared;
+    const bool plain_text = vector.type.kind == CSV_KIND_TEXT && !table->keys[key].by_functions;
+    const CsvCell *cells = table->cells + key;
+    const size_t stride = table->key_count;
+    const uint32 *found = table->found;
+
+    CSV_EACH_ROW (row, rows) {
+        CsvCell stored;
+
+        if (found[row_at] == 0)
+            continue;
+        stored = cells[(found[row_at] - 1) * stride];
+        if (CSV_LIKELY(plain_text && (vector.nulls[row] ||
+                                      csv_texts_equal(csv_vector_text(&vector, row),
+                                                      (CsvSpan){stored.value.text, stored.extra}))))
+            continue;
+        if (!key_equal(table, &table->keys[key], shared, row, stored))
+            return false;
+    }
+    return true;
 }
 
 /* New entries are zeroed ahead of need, many at a time. */
 static void zero_entries(CsvKeyTable *table, uint32 needed)
 {
-    if (needed > table->zeroed && table->state_size > 0)
+    if (needed > table->zeroed)
         memset(csv_keys_state(table, table->zeroed), 0, (needed - table->zeroed) * table->stride);
     table->zeroed = Max(table->zeroed, needed);
 }
@@ -336,7 +416,8 @@ void csv_keys_find(CsvKeyTable *table, const CsvVector *const *vectors, CsvRows 
                    char **states)
 {
     uint32 needed = table->key_count > 0 ? table->count + (insert ? rows.count : 0) + 1 : 1;
-    bool inexact = false;
+    bool enough = true;
+    int words;
 
     reserve(table, needed);
     zero_entries(table, needed);
@@ -346,14 +427,21 @@ void csv_keys_find(CsvKeyTable *table, const CsvVector *const *vectors, CsvRows 
             states[row] = table->entries;
         return;
     }
-    for (int i = 0; i < table->key_count; i++) {
+    for (int i = 0; i < table->key_count; i++)
         make_key_words(table, &table->keys[i], vectors[i], rows);
-        inexact |= table->keys[i].inexact;
-    }
-    if (table->key_count == 1 && !inexact)
-        probe(table, vectors, rows, insert, states, 1, false);
-    else if (table->key_count == 2 && !inexact)
-        probe(table, vectors, rows, insert, states, 2, false);
+    words = table->wide ? table->word_count : table->key_count;
+    if (words == 1)
+        probe(table, vectors, rows, insert, states, 1, 1, false);
+    else if (words == 2 && table->key_count == 1)
+        probe(table, vectors, rows, insert, states, 1, 2, false);
+    else if (words == 2)
+        probe(table, vectors, rows, insert, states, 2, 2, false);
     else
-        probe(table, vectors, rows, insert, states, table->key_count, inexact);
+        probe(table, vectors, rows, insert, states, table->key_count, words, false);
+
+    /* Words that are hashes seldom mislead, so they are checked afterwards, a column at a time. */
+    for (int i = 0; i < table->key_count && enough; i++)
+        enough = !table->keys[i].inexact || words_were_enough(table, i, vectors[i], rows);
+    if (!enough)
+        probe(table, vectors, rows, insert, states, table->key_count, words, true);
 }

@@ -1,6 +1,6 @@
 /*
  * A hash table from tuples of values to fixed-size states, filled a batch at a time. Each value is
- * reduced to one word, and most words decide equality alone.
+ * reduced to one word, or a text to two, and most words decide equality alone.
  */
 #ifndef CSV_EXEC_KEYS_H
 #define CSV_EXEC_KEYS_H
@@ -31,7 +31,9 @@ typedef struct CsvKey {
     FmgrInfo equal;
     bool collides; /* some value's word is that of NULL */
     bool inexact;  /* in this batch, equal words may stand for different values */
+    bool wide;     /* some text has had a second word */
     uint64 *words;
+    uint64 *second_words;
 } CsvKey;
 
 typedef struct CsvKeyTable {
@@ -45,6 +47,9 @@ typedef struct CsvKeyTable {
     uint32 count;
     uint32 zeroed;
     uint32 capacity;
+    uint64 **words; /* by row: each key's first, and then the second ones */
+    int word_count;
+    bool wide;
     size_t stride;
     char *entries;  /* for each: its state, then its words */
     CsvCell *cells; /* for each: the values with which it was first seen */
@@ -52,7 +57,7 @@ typedef struct CsvKeyTable {
     uint32 slot_mask;
     CsvArena values;
     size_t value_bytes;
-    uint64 *hashes;
+    uint32 *found;
     uint16 *added;
 } CsvKeyTable;
 

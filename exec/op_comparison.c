@@ -5,6 +5,7 @@
 
 #include "exec/operation.h"
 #include "exec/order.h"
+#include "parser/hash.h"
 
 /* A comparison's variant has a bit for each order in which it holds. */
 enum {
@@ -39,17 +40,12 @@ CSV_OPERATION(compare_texts)
     return holds(call, csv_order_texts(call->state, a, b), out);
 }
 
-/* Most unequal texts differ in their size or their first word. */
 CSV_OPERATION(equate_texts)
 {
     Oid type = ((const CsvOrdering *) call->state)->type.oid;
-    CsvSpan left = csv_significant_text(type, a), right = csv_significant_text(type, b);
-    uint64 head = csv_load_word(left.data) ^ csv_load_word(right.data);
-    bool same = (left.size == right.size) & ((head & csv_bits_below(8 * Min(right.size, 7))) == 0);
 
-    if (right.size > 7 && same)
-        same = csv_span_equal(left, right);
-    return holds(call, !same, out);
+    return holds(
+        call, !csv_texts_equal(csv_significant_text(type, a), csv_significant_text(type, b)), out);
 }
 
 /* Infinite and very distant dates overflow, and are left to PostgreSQL. */

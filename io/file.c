@@ -18,17 +18,21 @@ CsvFileState csv_file_state(const struct stat *status)
     };
 }
 
+/* Journals store it, so it is part of their format. */
 uint64_t csv_file_fingerprint(int fd, uint64_t size)
 {
     char bytes[2 * FINGERPRINT_SIZE + 8];
     ssize_t head = size < FINGERPRINT_SIZE ? (ssize_t) size : FINGERPRINT_SIZE;
     ssize_t tail = size - head < FINGERPRINT_SIZE ? (ssize_t) size - head : FINGERPRINT_SIZE;
+    uint64_t hash = (head + tail + 1) * UINT64_C(0xD6E8FEB86659FD93);
 
     if (pread(fd, bytes, head, 0) != head ||
         (tail > 0 && pread(fd, bytes + head, tail, (off_t) size - tail) != tail))
         return 0;
     memset(bytes + head + tail, 0, 8);
-    return csv_hash_text((CsvSpan){bytes, (uint32_t) (head + tail)}) | 1;
+    for (ssize_t at = 0; at <= head + tail; at += 8)
+        hash = csv_hash_mix(hash, csv_load_word(bytes + at));
+    return hash | 1;
 }
 
 /* Passes a file that is as it was, or has only been appended to. */

@@ -38,13 +38,14 @@ bool csv_header_read(CsvHeader *header, CsvReader *reader, uint32_t start)
     if (header->record.kind == CSV_RECORD_INCOMPLETE || start == reader->text.size)
         return false;
     header->texts =
-        header->host->resize(header->host, header->texts, header->record.end - start + 1);
+        header->host->resize(header->host, header->texts, header->record.end - start + CSV_PADDING);
     for (uint32_t i = 0; i < header->count; i++) {
         CsvHeaderField *field = &header->fields[i];
         CsvSpan raw = {reader->text.data + field->start, field->end - field->start};
 
         header->host->poll();
-        field->text = csv_field_text(&reader->dialect, raw, header->texts + (field->start - start));
+        field->text = csv_field_text(reader->kernel, &reader->dialect, raw,
+                                     header->texts + (field->start - start));
     }
     return true;
 }

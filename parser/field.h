@@ -2,7 +2,7 @@
 #ifndef CSV_PARSER_FIELD_H
 #define CSV_PARSER_FIELD_H
 
-#include "parser/dialect.h"
+#include "parser/index.h"
 
 /* Strips padding and enclosing quotes from a well-formed field; true if it was quoted. */
 static inline bool csv_field_strip(const CsvDialect *dialect, CsvSpan *field)
@@ -27,13 +27,15 @@ static inline bool csv_field_has_escapes(const CsvDialect *dialect, CsvSpan fiel
            memchr(field.data, dialect->escape, field.size);
 }
 
-/* Writes a stripped field's text to `out`, which holds field.size bytes; returns its size. */
-uint32_t csv_field_unescape(const CsvDialect *dialect, CsvSpan field, bool quoted, char *out);
+/*
+ * Takes about CSV_POLL_BYTES off a stripped field, writes their text and returns its size. `out`
+ * must have room for the field and its padding, apart from both.
+ */
+uint32_t csv_field_unescape_some(const CsvKernel *kernel, const CsvDialect *dialect, CsvSpan *rest,
+                                 bool quoted, char *out);
 
-/* The same for about CSV_POLL_BYTES of the field, which it takes off *rest. */
-uint32_t csv_field_unescape_some(const CsvDialect *dialect, CsvSpan *rest, bool quoted, char *out);
-
-/* Both steps at once. The result lies in the field or in `scratch`, of field.size bytes. */
-CsvSpan csv_field_text(const CsvDialect *dialect, CsvSpan field, char *scratch);
+/* All steps at once. The result lies in the field or in `scratch`, which is as `out` above. */
+CsvSpan csv_field_text(const CsvKernel *kernel, const CsvDialect *dialect, CsvSpan field,
+                       char *scratch);
 
 #endif

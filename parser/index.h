@@ -19,10 +19,11 @@
 /* What the text may hold. Each that is absent lets a later step take a short cut. */
 enum {
     CSV_SAW_QUOTES = 1,
-    CSV_SAW_ESCAPES = 2, /* or doubled, stray or padded quotes */
+    CSV_SAW_ESCAPES = 2, /* or doubled or stray quotes */
     CSV_SAW_INNER_BREAKS = 4,
     CSV_SAW_NON_ASCII = 8, /* or NUL */
-    CSV_SAW_EVERYTHING = 15
+    CSV_SAW_PADDING = 16,  /* around quotes */
+    CSV_SAW_EVERYTHING = 31
 };
 
 typedef struct CsvIndex {
@@ -76,6 +77,9 @@ typedef struct CsvKernel {
     uint32_t (*count_lines)(const char *data, uint32_t size, CsvLineEnd line_end);
     /* The size of the longest prefix that is valid UTF-8 without NUL. */
     uint32_t (*valid_prefix)(const char *data, uint32_t size);
+    /* As csv_field_unescape_some, for `share` bytes of a quoted field. */
+    uint32_t (*unescape)(const CsvDialect *dialect, CsvSpan *rest, uint32_t share, char *out);
+
     /* Where `needle` first stands in the text, or NULL. */
     const char *(*find)(CsvSpan text, CsvSpan needle);
 } CsvKernel;

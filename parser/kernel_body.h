@@ -100,5 +100,6 @@ const CsvKernel KERNEL = {
     .locate = locate,
     .count_lines = count_lines,
     .valid_prefix = valid_prefix,
+    .unescape = unescape,
     .find = find,
 };

@@ -156,16 +156,18 @@ KERNEL_INLINE uint64_t walk_quotes(const CsvIndex *index, const CsvDialect *dial
     for (carry->doubled = false; quotes && !*broken; quotes &= quotes - 1) {
         uint32_t bit = lowest_bit(quotes), at = carry->base + bit;
         CsvQuoteRole role = CSV_QUOTE_STRAY;
-        bool regular;
+        unsigned saw;
 
         if (!(inside >> 63)) {
             bool opens = field_starts(index, dialect, text, first, at);
 
             inside ^= -(uint64_t) opens << bit;
-            regular = opens && text->data[(int64_t) at - 1] != ' ';
+            saw = opens && text->data[(int64_t) at - 1] == ' ' ? CSV_SAW_PADDING : 0;
         } else {
             role = csv_grammar_quote_role(dialect, text, at, carry->odd_strays);
-            regular = role == CSV_QUOTE_CLOSES && text->data[at + 1] != ' ';
+            saw = role != CSV_QUOTE_CLOSES    ? CSV_SAW_ESCAPES
+                  : text->data[at + 1] == ' ' ? CSV_SAW_PADDING
+                                              : 0;
             carry->doubtful += role == CSV_QUOTE_STRAY || carry->doubtful > 0;
             *broken = role != CSV_QUOTE_CLOSES &&
                       carry->doubtful > (dialect->keep_stray_quotes ? CSV_MAX_OPENINGS : 0);
@@ -179,7 +181,7 @@ KERNEL_INLINE uint64_t walk_quotes(const CsvIndex *index, const CsvDialect *dial
             carry->doubled = bit == CSV_BLOCK - 1;
             quotes &= quotes - 1;
         }
-        carry->saw |= CSV_SAW_QUOTES | (regular ? 0 : CSV_SAW_ESCAPES);
+        carry->saw |= CSV_SAW_QUOTES | saw;
     }
     return inside;
 }
@@ -269,11 +271,14 @@ KERNEL_INLINE bool split_hopefully(CsvIndex *index, const CsvDialect *shared, co
     const CsvDialect *dialect = with & WITH_DIALECT ? shared : &own;
     const char *const data = text->data;
     uint64_t *separators = &index->separators[result->base / CSV_BLOCK];
-    uint64_t wrong = 0, doubled = 0, inner_breaks = 0, after_quote = 0, after_break = 1;
+    uint64_t wrong = 0, doubled = 0, inner_breaks = 0, after_quote = result->doubled,
+             after_break = 1;
     Vector lowest = load(data + result->base);
     VectorWords unexpected = {0}; /* as words, or GCC blends where an OR would do */
     Carry carry = *result;
 
+    /* To the parity, the first of a doubled quote closes the field. */
+    carry.in_quotes = carry.doubled ? 0 : carry.in_quotes;
     for (; carry.base < end; carry.base += CSV_BLOCK) {
         const char *at = data + carry.base;
         Block block = classify(dialect, at, ~UINT64_C(0), &carry, with);
@@ -299,13 +304,16 @@ KERNEL_INLINE bool split_hopefully(CsvIndex *index, const CsvDialect *shared, co
         carry.out = write_ends(carry.out, carry.base, block.line_ends & ~inside);
     }
     /* What follows the last byte is the next call's, but may not be looked at again. */
+    carry.doubled = after_quote && !carry.in_quotes && (unsigned char) data[end] == dialect->quote;
+    carry.in_quotes |= -(uint64_t) carry.doubled;
     wrong |= after_quote && !carry.in_quotes &&
              (data[end] == ' ' || !csv_grammar_field_ends(shared, text, end));
     wrong |= with & WITH_DIALECT && dialect->comment.size > 0 && after_break &&
              (data[end] == dialect->comment.bytes[0] || data[end] == '\n');
     if (wrong || any_set((Vector) unexpected))
         return false;
-    carry.saw |= (with & WITH_QUOTES ? CSV_SAW_QUOTES : 0) | (doubled ? CSV_SAW_ESCAPES : 0) |
+    carry.saw |= (with & WITH_QUOTES ? CSV_SAW_QUOTES : 0) |
+                 (doubled || carry.doubled ? CSV_SAW_ESCAPES : 0) |
                  (inner_breaks ? CSV_SAW_INNER_BREAKS : 0) |
                  (any_below_one(lowest) ? CSV_SAW_NON_ASCII : 0);
     *result = carry;
@@ -330,7 +338,7 @@ HOPEFUL_LOOP(split_dialect, WITH_EVERYTHING)
 KERNEL_INLINE bool split_slice(CsvIndex *index, const CsvDialect *dialect, const CsvText *text,
                                uint32_t end, Carry *carry, int *with)
 {
-    if (carry->doubled || carry->doubtful > 0)
+    if (carry->doubtful > 0)
         return false;
     *with |= (carry->saw & CSV_SAW_QUOTES ? WITH_QUOTES : 0) | (carry->after_cr ? WITH_CR : 0);
     if (*with & WITH_DIALECT)

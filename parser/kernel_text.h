@@ -125,6 +125,45 @@ KERNEL_FUNCTION uint32_t valid_prefix(const char *data, uint32_t size)
     return step_characters(data, size, at, size);
 }
 
+/* Copies up to a block, and whatever follows it to a fixed size. Returns the copy's end. */
+KERNEL_INLINE char *copy_run(char *to, const char *from, uint32_t size)
+{
+    memcpy(to, from, 16);
+    if (size > 16)
+        memcpy(to + 16, from + 16, CSV_BLOCK - 16);
+    return to + size;
+}
+KERNEL_FUNCTION uint32_t unescape(const CsvDialect *dialect, CsvSpan *rest, uint32_t share,
+                                  char *out)
+{
+    const char quote = (char) dialect->quote;
+    const int escape = dialect->escape;
+    const char *at = rest->data, *limit = at + share, *end = at + rest->size;
+    char *next = out;
+
+    while (at < limit) {
+        uint32_t size = end - at < CSV_BLOCK ? (uint32_t) (end - at) : CSV_BLOCK, from = 0;
+        uint64_t quotes = equal(at, quote), pairs = quotes & equal(at + 1, quote);
+
+        if (escape != CSV_NO_BYTE)
+            pairs |=
+                equal(at, (char) escape) & (equal(at + 1, quote) | equal(at + 1, (char) escape));
+        /* The first byte of each pair is dropped, and the second starts no pair. */
+        for (pairs &= first_bits((uint32_t) (end - at) - 1); pairs;) {
+            uint32_t bit = lowest_bit(pairs);
+
+            next = copy_run(next, at + from, bit - from);
+            from = bit + 1;
+            pairs &= ~(UINT64_C(3) << bit);
+        }
+        size += from == size;
+        next = copy_run(next, at + from, size - from);
+        at += size;
+    }
+    *rest = (CsvSpan){at, (uint32_t) (end - at)};
+    return (uint32_t) (next - out);
+}
+
 /* Compares the whole needle only where its first, middle and last bytes match. */
 KERNEL_FUNCTION const char *find(CsvSpan text, CsvSpan needle)
 {

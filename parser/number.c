@@ -155,8 +155,10 @@ bool csv_float_parse(CsvSpan text, char point, bool single, double *value)
 
     if (may_have_exponent(text) && !cut_exponent(&text, &power))
         return false;
-    magnitude =
-        parse_magnitude((CsvSpan){text.data + negative, text.size - (uint32_t) negative}, point);
+    if (text.size > 10 || !csv_magnitude_parse(text, negative, point,
+                                               (uint64_t *) &magnitude.digits, &magnitude.scale))
+        magnitude = parse_magnitude(
+            (CsvSpan){text.data + negative, text.size - (uint32_t) negative}, point);
     power -= magnitude.scale;
     if (magnitude.scale < 0 || power < -MAX_POWER || power > MAX_POWER ||
         (magnitude.digits != 0 &&

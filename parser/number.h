@@ -119,13 +119,19 @@ CSV_INLINE bool csv_magnitude_parse(CsvSpan text, uint32_t sign, char point, uin
     CsvDecimal parsed;
 
     if (text.size - sign <= 9) {
+        const char *end = text.data + text.size;
+        uint64_t word = csv_load_word(end - 8);
         uint64_t points =
-            csv_zero_bytes(csv_load_word(text.data + text.size - 8) ^ CSV_BYTES((uint8_t) point)) &
-            csv_last_bytes[text.size];
+            csv_zero_bytes(word ^ CSV_BYTES((uint8_t) point)) & csv_last_bytes[text.size];
+        uint32_t has_point = points != 0, count = text.size - sign - has_point;
+        uint32_t after = (uint32_t) __builtin_clzll(points | 1) / 8 + !has_point;
 
-        *scale = points ? __builtin_clzll(points) >> 3 : 0;
-        if (points ? csv_short_parse(text, sign, csv_short_form(*scale, point), true, digits)
-                   : csv_short_parse(text, sign, csv_short_form(0, point), false, digits))
+        /* As csv_short_parse, but without a branch on the form. */
+        word = (word & csv_last_bytes[after]) | (csv_load_word(end - 9) & ~csv_last_bytes[after]);
+        word = (word ^ CSV_BYTES('0')) & csv_last_bytes[count];
+        *digits = csv_digits_value(word);
+        *scale = (int32_t) after & 7;
+        if (CSV_LIKELY((count - 1 < 8) & csv_digits_valid(word)))
             return true;
     }
     parsed = csv_magnitude_parse_long((CsvSpan){text.data + sign, text.size - sign}, point);

@@ -52,7 +52,9 @@ static bool reads_back(const CsvQuoter *quoter, CsvSpan text, char *start, char 
     dialect.comment.size = 0;
     memcpy(end, dialect.delimiter.bytes, dialect.delimiter.size + 1);
     (void) csv_grammar_record(&dialect, &line, 0, note_first_end, &first_end);
-    return first_end == field.size && csv_span_equal(csv_field_text(&dialect, field, end), text);
+    return first_end == field.size &&
+           csv_span_equal(csv_field_text(csv_kernel_best(), &dialect, field, end + CSV_PADDING),
+                          text);
 }
 
 char *csv_quoter_write_bare(const CsvQuoter *quoter, CsvSpan text, char *out)

@@ -24,7 +24,7 @@ void csv_quoter_init(CsvQuoter *quoter, const CsvDialect *dialect, bool quote_al
 /* The bytes that the calls below may use at `out`. */
 static inline size_t csv_quoter_room(size_t text_size)
 {
-    return 4 * text_size + 32;
+    return 4 * text_size + 3 * CSV_PADDING;
 }
 
 /* Writes a field and returns its end, or NULL if the dialect cannot hold the text. */

@@ -98,3 +98,17 @@ def test_a_median_does_not_hold_its_values(db):
     median = f"SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY n) FROM {t}"
     assert peak_growth(db, median) < 16
     assert db.value(median) == 499.5
+
+
+@pytest.mark.parametrize("kind", ["text", "char(70)"])
+def test_keys_that_differ_in_one_byte(db, kind):
+    """Longer texts come later, so that each size joins a table of shorter ones."""
+    texts = ["a" * size for size in range(70)]
+    texts += ["a" * at + "b" + "a" * (size - at - 1) for size in range(70) for at in range(size)]
+    content = csv_text([text, None] for text in sorted(texts * 2, key=len) + texts)
+    t = db.table(f"v {kind}, w text", content)
+    db.set(chunk_size=512)
+    for keys in ("v", "w, v", "v, v || 'x', w"):
+        assert db.column(f"SELECT count(*) FROM {t} GROUP BY {keys}") == [3] * len(texts)
+    for text in texts[:70]:
+        assert db.value(f"SELECT count(*) FROM {t} WHERE v = %s", text) == 3

@@ -176,3 +176,11 @@ def test_kills_under_concurrent_writers(new_cluster):
         write(session, table)
     check(session)
     assert not list((db.dir / "out").rglob(".*"))
+
+
+@pytest.mark.parametrize("fingerprint, rows", [(16227461532828229341, [1, 2]), (1, [1, 2, 3])])
+def test_the_fingerprint_of_format_1(db, fingerprint, rows):
+    """A journal may outlast an upgrade, so this value must never change."""
+    tree = db.tree({"a.csv": "1,a\n2,bb\n3,c\n"})
+    leave_journal(db, "P", f"A 0 9 13 {fingerprint} a.csv", "end")
+    assert db.column(f"SELECT id FROM {db.table(COLUMNS, filename=tree)}") == rows

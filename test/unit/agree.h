@@ -18,19 +18,38 @@ typedef struct Fields {
     uint32_t count;
     const CsvDialect *dialect;
     const char *data;
-    bool irregular; /* a field's text is not just its bytes, or those between its quotes */
+    const CsvKernel *kernel;
+    unsigned needed; /* the flags without which a field would be misread */
+    bool misread;
 } Fields;
+
+static inline bool plainly_unescapes_to(const CsvDialect *dialect, CsvSpan field, CsvSpan text)
+{
+    uint32_t size = 0;
+
+    for (const char *at = field.data, *end = at + field.size; at < end; at++) {
+        int byte = (unsigned char) *at;
+
+        at += (byte == dialect->quote || byte == dialect->escape) && at + 1 < end &&
+              (at[1] == dialect->quote || at[1] == byte);
+        if (size == text.size || text.data[size++] != *at)
+            return false;
+    }
+    return size == text.size;
+}
 
 static inline void collect_field(void *context, uint32_t start, uint32_t end)
 {
     Fields *fields = context;
-    CsvSpan raw = {fields->data + start, end - start};
-    char *scratch = malloc(raw.size + 1);
-    bool quoted = raw.size > 0 && (unsigned char) raw.data[0] == fields->dialect->quote;
+    CsvSpan raw = {fields->data + start, end - start}, bare = raw;
+    char *scratch = malloc(raw.size + CSV_PADDING);
+    bool quoted = csv_field_strip(fields->dialect, &bare);
+    CsvSpan text = csv_field_text(fields->kernel, fields->dialect, raw, scratch);
 
     fields->ends[fields->count++] = end;
-    fields->irregular |=
-        csv_field_text(fields->dialect, raw, scratch).size != raw.size - 2 * quoted;
+    fields->needed |= text.size != bare.size ? CSV_SAW_ESCAPES : 0;
+    fields->needed |= quoted && bare.size + 2 != raw.size ? CSV_SAW_PADDING : 0;
+    fields->misread |= quoted && !plainly_unescapes_to(fields->dialect, bare, text);
     free(scratch);
 }
 
@@ -75,7 +94,7 @@ static inline bool kernel_agrees(const CsvKernel *kernel, const CsvDialect *dial
                       malloc(4 * (size_t) capacity), malloc(4 * (size_t) capacity),
                       malloc(4 * (size_t) capacity), .capacity = capacity};
     CsvText whole = {padded_copy(source.data, source.size, 1), source.size, CSV_TEXT_ENDS, no_poll};
-    Fields fields = {malloc(4 * (size_t) capacity), 0, dialect, whole.data, false};
+    Fields fields = {malloc(4 * (size_t) capacity), 0, dialect, whole.data, kernel};
     uint32_t start = 0, record = 0;
     bool ok = true;
 
@@ -91,15 +110,15 @@ static inline bool kernel_agrees(const CsvKernel *kernel, const CsvDialect *dial
     for (; ok && start < source.size; record++) {
         CsvRecord expected;
 
-        fields.count = fields.irregular = 0;
+        fields.count = fields.needed = 0;
         expected = csv_grammar_record(dialect, &whole, start, collect_field, &fields);
         if (expected.kind != CSV_RECORD_FIELDS)
-            fields.count = fields.irregular = 0;
+            fields.count = fields.needed = 0;
         ok = record < index.count && index.starts[record] == start &&
              index.ends[record] == expected.end &&
              csv_index_fields(&index, record) == fields.count &&
-             locates(kernel, &index, record, &fields) &&
-             (!fields.irregular || index.saw & CSV_SAW_ESCAPES) &&
+             locates(kernel, &index, record, &fields) && !fields.misread &&
+             (index.saw & fields.needed) == fields.needed &&
              (index.saw & CSV_SAW_INNER_BREAKS || expected.next == source.size ||
               kernel->count_lines(whole.data + start, expected.next - start, dialect->line_end) ==
                   1);

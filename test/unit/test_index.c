@@ -46,17 +46,19 @@ typedef struct Rendering {
 static void render_field(void *context, uint32_t start, uint32_t end)
 {
     Rendering *r = context;
-    char scratch[64];
-    CsvSpan text = csv_field_text(r->dialect, (CsvSpan){r->data + start, end - start}, scratch);
+    char scratch[64 + CSV_PADDING];
+    CsvSpan text = csv_field_text(csv_kernel_best(), r->dialect,
+                                  (CsvSpan){r->data + start, end - start}, scratch);
 
     r->out += sprintf(r->out, "[%.*s]", (int) text.size, text.data);
 }
 
 static bool renders_as(const CsvDialect *dialect, const char *source, const char *expected)
 {
-    CsvText text = {source, (uint32_t) strlen(source), CSV_TEXT_ENDS, no_poll};
+    uint32_t size = (uint32_t) strlen(source);
+    CsvText text = {padded_copy(source, size, 1), size, CSV_TEXT_ENDS, no_poll};
     char out[256];
-    Rendering rendering = {dialect, source, out};
+    Rendering rendering = {dialect, text.data, out};
 
     for (uint32_t at = 0; at < text.size;) {
         char *begin = rendering.out;
@@ -67,6 +69,7 @@ static bool renders_as(const CsvDialect *dialect, const char *source, const char
         rendering.out += sprintf(rendering.out, "/");
         at = record.next;
     }
+    padded_free(text.data);
     return strcmp(out, expected) == 0;
 }
 
