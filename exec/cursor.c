@@ -91,7 +91,7 @@ void csv_cursor_join(CsvCursor *cursor, CsvSchedule *schedule)
     csv_feed_start(&cursor->feed, schedule);
     csv_batch_reset(&cursor->batch);
     cursor->feed.source->reader.count = cursor->next_record = 0;
-    cursor->over_limit = false;
+    cursor->over_limit = cursor->replaying = false;
 }
 
 static void publish_counters(CsvCursor *cursor)
@@ -240,6 +240,13 @@ void csv_cursor_repeat_batch(CsvCursor *cursor)
     batch->serial++;
 }
 
+void csv_cursor_replay(CsvCursor *cursor, int rows)
+{
+    csv_batch_reset(&cursor->batch);
+    csv_rows_set_all(&cursor->batch.rows, rows);
+    cursor->replaying = true;
+}
+
 CsvColumnReader *csv_cursor_column(CsvCursor *cursor, int column)
 {
     if (!cursor->columns[column]) {
@@ -257,7 +264,7 @@ const CsvVector *csv_cursor_convert(CsvCursor *cursor, int column)
     CsvColumnReader *reader = csv_cursor_column(cursor, column);
     CsvBatch *batch = &cursor->batch;
 
-    if (reader->converted != batch->serial && batch->rows.count > 0) {
+    if (reader->converted != batch->serial && batch->rows.count > 0 && !cursor->replaying) {
         int flaws = batch->flaw_count;
 
         csv_column_read(reader, batch->rows);

@@ -29,6 +29,7 @@ struct CsvCursor {
     int *checked_columns; /* those that every query converts, so that all see the same rows */
     int checked_count;
     bool over_limit;
+    bool replaying;
 
     uint64 pending[CSV_COUNTERS]; /* not yet added to the schedule's */
     uint64 totals[CSV_COUNTERS];  /* of finished passes */
@@ -59,6 +60,9 @@ bool csv_cursor_next(CsvCursor *cursor);
 
 /* Keeps the batch's records and forgets what was made of them. The caller sets its rows anew. */
 void csv_cursor_repeat_batch(CsvCursor *cursor);
+
+/* After a pass: starts a batch whose values the caller puts in the columns' vectors itself. */
+void csv_cursor_replay(CsvCursor *cursor, int rows);
 
 /* Raises now if the batch was cut short. */
 void csv_cursor_raise_pending(CsvCursor *cursor);

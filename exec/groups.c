@@ -5,8 +5,6 @@
 
 #include "exec/groups.h"
 
-#define MIN_SEGMENT_SIZE 1024
-#define MAX_SEGMENT_SIZE (24 * 1024)
 #define CACHED_BUDGET (256 * 1024)
 /* Each level takes the next bits of the hash. */
 #define MAX_DEPTH (60 / CSV_PARTITION_BITS)
@@ -80,8 +78,7 @@ void csv_groups_reset(CsvGroups *groups)
         pop_level(groups);
     if (groups->spill)
         csv_spill_close(groups->spill);
-    for (int i = 0; groups->segments && i < CSV_PARTITIONS; i++)
-        csv_segment_begin(&groups->segments[i]);
+
     groups->spill = NULL;
     groups->shared_partition = NULL;
 }
@@ -92,37 +89,28 @@ void csv_groups_share(CsvGroups *groups, CsvSpill *spill, pg_atomic_uint32 *next
     groups->shared_partition = next_partition;
 }
 
-/*
- * A group's record is its cells, its state, and then each thing that they point at. This visits
- * those things in order: to append them to `out`, or else to point the cells at them in `*in`.
- */
-CSV_INLINE void move_reference(const CsvType *type, CsvCell *cell, StringInfo out, char **in)
+CSV_INLINE void move_reference(const CsvGroups *groups, const CsvType *type, CsvCell *cell,
+                               int partition, char **in)
 {
-    size_t size;
-
-    if (!out)
-        cell->value.text = *in;
-    size = csv_cell_size(type, *cell);
-    if (!out) {
-        *in += MAXALIGN(size);
-        return;
-    }
-    if ((size_t) (out->maxlen - out->len) <= size + 8)
-        enlargeStringInfo(out, (int) size + 8);
-    (void) csv_copy_words(out->data + out->len, cell->value.text, size);
-    out->len += (int) MAXALIGN(size);
+    if (in)
+        csv_spill_link_reference(type, cell, in);
+    else
+        csv_spill_put_reference(groups->spill, partition, type, *cell);
 }
 
-CSV_INLINE void move_references(const CsvGroups *groups, CsvCell *cells, char *state,
-                                StringInfo out, char **in)
+/*
+ * A group's record is its cells, its state, and then each thing that they point at. This visits
+ * those things in order: to point the cells at them in `*in`, or else to write them.
+ */
+CSV_INLINE void move_references(const CsvGroups *groups, CsvCell *cells, char *state, int partition,
+                                char **in)
 {
     const CsvKeyTable *table = groups->table;
     ListCell *cell;
 
     for (int i = 0; i < table->key_count; i++)
-        if (cells[i].extra != CSV_NULL_CELL &&
-            csv_cell_is_reference(&table->keys[i].spec.type, cells[i]))
-            move_reference(&table->keys[i].spec.type, &cells[i], out, in);
+        if (csv_stored_is_reference(&table->keys[i].spec.type, cells[i]))
+            move_reference(groups, &table->keys[i].spec.type, &cells[i], partition, in);
     foreach (cell, groups->accumulators) {
         const CsvAccumulator *accumulator = lfirst(cell);
 
@@ -131,71 +119,30 @@ CSV_INLINE void move_references(const CsvGroups *groups, CsvCell *cells, char *s
                 accumulator->kind->reference(accumulator, state + accumulator->offset, i);
 
             if (reference)
-                move_reference(&accumulator->pointed_at, reference, out, in);
+                move_reference(groups, &accumulator->pointed_at, reference, partition, in);
         }
-    }
-}
-
-CSV_INLINE void write_record(const CsvGroups *groups, const CsvKeyTable *table, uint32 entry,
-                             StringInfo out)
-{
-    const size_t cells_size = table->key_count * sizeof(CsvCell);
-    const int size = (int) (cells_size + table->state_size);
-    CsvCell *cells = csv_keys_cells(table, entry);
-    char *state = csv_keys_state(table, entry), *record;
-
-    if (out->maxlen - out->len <= size)
-        enlargeStringInfo(out, size);
-    record = out->data + out->len;
-    out->len += size;
-    (void) csv_copy_words(record, (char *) cells, cells_size);
-    (void) csv_copy_words(record + cells_size, state, table->state_size);
-    if (groups->has_references)
-        move_references(groups, cells, state, out, NULL);
-}
-
-static void open_segments(CsvGroups *groups)
-{
-    if (!groups->spill)
-        groups->spill = csv_spill_create();
-    if (groups->segments)
-        return;
-    groups->segments = palloc(CSV_PARTITIONS * sizeof(StringInfoData));
-    for (int i = 0; i < CSV_PARTITIONS; i++) {
-        initStringInfo(&groups->segments[i]);
-        csv_segment_begin(&groups->segments[i]);
-    }
-}
-
-/* A segment that long keys have enlarged gives its memory back. */
-static void write_segment(CsvGroups *groups, int partition)
-{
-    StringInfo segment = &groups->segments[partition];
-
-    csv_spill_write(groups->spill, partition, segment);
-    if (segment->maxlen > 2 * MAX_SEGMENT_SIZE) {
-        pfree(segment->data);
-        initStringInfo(segment);
-        csv_segment_begin(segment);
     }
 }
 
 static void flush(CsvGroups *groups)
 {
-    const CsvKeyTable fixed = *groups->table, *table = &fixed;
-    const int shift = 64 - CSV_PARTITION_BITS * (list_length(groups->levels) + 1);
-    const int segment_size =
-        (int) Min(Max(groups->budget / 4 / CSV_PARTITIONS, MIN_SEGMENT_SIZE), MAX_SEGMENT_SIZE);
+    const CsvKeyTable table = *groups->table;
+    const size_t cells_size = table.key_count * sizeof(CsvCell);
+    const int level = list_length(groups->levels);
     MemoryContext caller = MemoryContextSwitchTo(groups->memory);
+    CsvSpill *spill = groups->spill = groups->spill ? groups->spill : csv_spill_create();
 
-    open_segments(groups);
-    for (uint32 entry = 0; entry < table->count; entry++) {
-        int partition = (int) (csv_keys_hash(table, entry) >> shift & (CSV_PARTITIONS - 1));
+    for (uint32 entry = 0; entry < table.count; entry++) {
+        int partition = csv_partition_of_hash(csv_keys_hash(&table, entry), level);
+        char *record = csv_spill_take(spill, partition, cells_size + table.state_size);
+        CsvCell *cells = csv_keys_cells(&table, entry);
+        char *state = csv_keys_state(&table, entry);
 
-        CHECK_FOR_INTERRUPTS();
-        write_record(groups, table, entry, &groups->segments[partition]);
-        if (groups->segments[partition].len >= segment_size)
-            write_segment(groups, partition);
+        (void) csv_copy_words(record, (char *) cells, cells_size);
+        (void) csv_copy_words(record + cells_size, state, table.state_size);
+        if (groups->has_references)
+            move_references(groups, cells, state, partition, NULL);
+        csv_spill_end_record(spill, partition);
     }
     clear_table(groups);
     MemoryContextSwitchTo(caller);
@@ -225,15 +172,10 @@ void csv_groups_find(CsvGroups *groups, const CsvVector *const *keys, CsvRows ro
 
 void csv_groups_finish(CsvGroups *groups)
 {
-    MemoryContext caller;
-
     if (!groups->spill)
         return;
     flush(groups);
-    caller = MemoryContextSwitchTo(groups->memory);
-    for (int partition = 0; partition < CSV_PARTITIONS; partition++)
-        write_segment(groups, partition);
-    MemoryContextSwitchTo(caller);
+    csv_spill_finish(groups->spill);
 }
 
 /* Fills the vectors from the cells that lie before each of `ends`. */
@@ -283,7 +225,7 @@ static void merge_segment(CsvGroups *groups, CsvSpan bytes)
 
             at = state + state_size;
             if (groups->has_references)
-                move_references(groups, (CsvCell *) (state - cells_size), state, NULL, &at);
+                move_references(groups, (CsvCell *) (state - cells_size), state, 0, &at);
         }
         merge_records(groups, count);
     }
@@ -295,8 +237,7 @@ static bool load_partition(CsvGroups *groups)
     do {
         Level *level;
         uint32 partition;
-        List *segments;
-        ListCell *cell;
+        CsvSpan records;
 
         clear_table(groups);
         if (groups->spill) {
@@ -315,10 +256,9 @@ static bool load_partition(CsvGroups *groups)
             pop_level(groups);
             continue;
         }
-        segments = csv_spill_segments(level->spill, (int) partition);
-        foreach (cell, segments)
-            merge_segment(groups, csv_spill_read(level->spill, lfirst(cell)));
-        list_free_deep(segments);
+        csv_spill_open(level->spill, (int) partition);
+        while (csv_spill_next(level->spill, &records))
+            merge_segment(groups, records);
         csv_groups_finish(groups);
     } while (groups->table->count == 0);
     return true;

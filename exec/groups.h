@@ -27,7 +27,6 @@ typedef struct CsvGroups {
     const CsvVector **keys;
     CsvRows rows;
     char **records;
-    StringInfoData *segments; /* for each partition; NULL until the first flush */
 
     CsvSpill *spill;
     pg_atomic_uint32 *shared_partition; /* the next to take, where the spill is shared */

@@ -294,25 +294,12 @@ static void store_cells(CsvKeyTable *table, int key, const CsvVector *shared, Cs
                         uint32 entry)
 {
     const CsvVector vector = *shared;
-    const CsvType type = table->keys[key].spec.type;
     const int stride = table->key_count;
     CsvCell *stored = csv_keys_cells(table, entry) + key;
     size_t bytes = 0;
 
-    CSV_EACH_ROW (row, rows) {
-        CsvCell cell = csv_vector_cell(&vector, row);
-
-        if (vector.nulls[row]) {
-            cell = (CsvCell){.extra = CSV_NULL_CELL};
-        } else if (csv_cell_is_reference(&type, cell)) {
-            size_t size = csv_cell_size(&type, cell);
-
-            cell.value.text =
-                csv_copy_words(csv_arena_take(&table->values, size), cell.value.text, size);
-            bytes += MAXALIGN(size);
-        }
-        stored[row_at * stride] = cell;
-    }
+    CSV_EACH_ROW (row, rows)
+        stored[row_at * stride] = csv_vector_keep(&vector, row, &table->values, &bytes);
     table->value_bytes += bytes;
 }
 
@@ -321,6 +308,24 @@ static void store_keys(CsvKeyTable *table, const CsvVector *const *vectors, CsvR
     for (int i = 0; i < table->key_count; i++)
         store_cells(table, i, vectors[i], rows, table->count);
     table->count += rows.count;
+}
+
+CSV_INLINE uint64 hash_of_row(const CsvKeyTable *table, int key_count, size_t row)
+{
+    uint64 hash = CSV_HASH_SEED;
+
+    for (int i = 0; i < key_count; i++)
+        hash = csv_hash_mix(hash, table->words[i][row]);
+    return hash;
+}
+
+void csv_keys_hash_rows(CsvKeyTable *table, const CsvVector *const *vectors, CsvRows rows,
+                        uint64 *hashes)
+{
+    for (int i = 0; i < table->key_count; i++)
+        make_key_words(table, &table->keys[i], vectors[i], rows);
+    CSV_EACH_ROW (row, rows)
+        hashes[row] = hash_of_row(table, table->key_count, row);
 }
 
 /* With `exactly`, equal words are not enough. It leaves each row's entry in the table's `found`. */
@@ -335,11 +340,7 @@ CSV_INLINE void probe(CsvKeyTable *table, const CsvVector *const *vectors, CsvRo
     uint32 count = fixed.count;
 
     CSV_EACH_ROW (row, rows) {
-        uint64 hash = csv_hash_mix(CSV_HASH_SEED, first[row]);
-
-        for (int i = 1; i < key_count; i++)
-            hash = csv_hash_mix(hash, fixed.words[i][row]);
-        fixed.found[row_at] = first_slot(hash, fixed.slot_mask);
+        fixed.found[row_at] = first_slot(hash_of_row(&fixed, key_count, row), fixed.slot_mask);
         if (prefetch)
             __builtin_prefetch(&fixed.slots[fixed.found[row_at]]);
     }

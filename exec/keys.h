@@ -11,8 +11,6 @@
 #include "exec/vector.h"
 #include "parser/hash.h"
 
-/* In a stored cell's `extra`. */
-#define CSV_NULL_CELL PG_INT32_MIN
 #define CSV_HASH_SEED UINT64CONST(0x2D358DCCAA6C78A5)
 
 typedef struct CsvKeySpec {
@@ -72,6 +70,10 @@ CsvKeyTable *csv_keys_create(const CsvKeySpec *specs, int count, size_t state_si
 void csv_keys_find(CsvKeyTable *table, const CsvVector *const *vectors, CsvRows rows, bool insert,
                    char **states);
 
+/* Sets the hash of each row, as csv_keys_hash would give it for the row's entry. */
+void csv_keys_hash_rows(CsvKeyTable *table, const CsvVector *const *vectors, CsvRows rows,
+                        uint64 *hashes);
+
 /* Whether another `rows` entries would pass the budget, of which others have used `extra`. */
 bool csv_keys_full(const CsvKeyTable *table, int rows, size_t extra);
 
@@ -98,14 +100,6 @@ static inline uint64 csv_keys_hash(const CsvKeyTable *table, uint32 entry)
 static inline CsvCell *csv_keys_cells(const CsvKeyTable *table, uint32 entry)
 {
     return table->cells + (size_t) entry * table->key_count;
-}
-
-/* Puts a stored cell into a vector. */
-static inline void csv_vector_set_stored(CsvVector *vector, size_t row, CsvCell cell)
-{
-    csv_vector_set_cell(vector, row, cell);
-    vector->nulls[row] = cell.extra == CSV_NULL_CELL;
-    vector->has_nulls |= cell.extra == CSV_NULL_CELL;
 }
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "access/transam.h"
 #include "executor/executor.h"
+#include "executor/nodeHash.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
@@ -10,6 +11,14 @@
 #include "exec/keys.h"
 #include "exec/lookup.h"
 #include "exec/operation.h"
+#include "exec/stash.h"
+
+/* In place of a partition's number: */
+#define UNREAD (-1)
+#define ALL_HELD (-2)
+
+/* A row takes at most about this many times the room in a table that it takes in a stash. */
+#define HELD_PER_STASHED 4
 
 /* A row of the other table. A key's state is its first one. */
 typedef struct Match {
@@ -20,6 +29,7 @@ typedef struct Match {
 typedef struct Side {
     CsvExpr **keys;
     const CsvVector **vectors;
+    CsvStash stash; /* if the step spills */
 } Side;
 
 /* The join to one table. */
@@ -29,7 +39,10 @@ typedef struct Step {
     CsvFilter conditions;
     int first_column;
     int column_count;
+    bool spills;
+    int partition; /* the one in the table */
     CsvKeyTable *table;
+    CsvArena storage;
     Match *unmatched; /* all NULL */
     Match **matches;  /* by row: the next to join it to */
     CsvRows pending;  /* the rows that have one */
@@ -38,13 +51,14 @@ typedef struct Step {
 struct CsvLookup {
     const CsvFilter *filter;
     PlanState *others;
+    List *own_columns;
     CsvVector *columns;
     Step *steps;
     int step_count;
 
     bool loaded;
-    CsvArena storage;
     char **states;
+    uint64 *hashes;
     uint16 *keyed;
 };
 
@@ -102,10 +116,27 @@ static void compile_step(Step *step, CsvEvaluator *evaluator, List *equalities, 
         step->unmatched->cells[i].extra = CSV_NULL_CELL;
     step->matches = palloc(batch->capacity * sizeof(Match *));
     step->pending = csv_rows_make(batch->capacity);
+    csv_arena_init(&step->storage);
+}
+
+/* A row that waits for a step's partition keeps all that it has been joined to. */
+static void make_stashes(CsvLookup *lookup, Step *step)
+{
+    List *own = NIL, *other = NIL;
+    ListCell *cell;
+
+    foreach (cell, lookup->own_columns)
+        own = lappend(own, &csv_cursor_column(lookup->filter->cursor, lfirst_int(cell))->vector);
+    for (int i = 0; i < step->first_column; i++)
+        own = lappend(own, &lookup->columns[i]);
+    for (int i = 0; i < step->column_count; i++)
+        other = lappend(other, &lookup->columns[step->first_column + i]);
+    step->own.stash = csv_stash_make(own);
+    step->other.stash = csv_stash_make(other);
 }
 
 CsvLookup *csv_lookup_create(CsvEvaluator *evaluator, const CsvFilter *filter, PlanState *others,
-                             const CsvJoins *joins)
+                             const CsvJoins *joins, List *columns)
 {
     const int capacity = evaluator->cursor->batch.capacity, count = list_length(joins->types);
     TupleDesc descriptor = ExecGetResultType(others);
@@ -113,21 +144,25 @@ CsvLookup *csv_lookup_create(CsvEvaluator *evaluator, const CsvFilter *filter, P
 
     *lookup = (CsvLookup){filter,
                           others,
+                          columns,
                           palloc(descriptor->natts * sizeof(CsvVector)),
                           palloc(count * sizeof(Step)),
                           count,
                           .states = palloc(capacity * sizeof(char *)),
+                          .hashes = palloc0(capacity * sizeof(uint64)),
                           .keyed = csv_rows_make(capacity).ids};
-    csv_arena_init(&lookup->storage);
     evaluator->joined = lookup->columns;
     for (int i = 0; i < descriptor->natts; i++)
         csv_vector_init(&lookup->columns[i], csv_type_of(TupleDescAttr(descriptor, i)->atttypid),
                         capacity);
     for (int i = 0, column = 0; i < count; column += lookup->steps[i++].column_count) {
         lookup->steps[i] = (Step){list_nth_int(joins->types, i), .first_column = column,
-                                  .column_count = list_nth_int(joins->widths, i)};
+                                  .column_count = list_nth_int(joins->widths, i),
+                                  .spills = list_nth_int(joins->spills, i)};
         compile_step(&lookup->steps[i], evaluator, list_nth(joins->equalities, i),
                      list_nth(joins->conditions, i));
+        if (lookup->steps[i].spills)
+            make_stashes(lookup, &lookup->steps[i]);
     }
     return lookup;
 }
@@ -135,12 +170,21 @@ CsvLookup *csv_lookup_create(CsvEvaluator *evaluator, const CsvFilter *filter, P
 void csv_lookup_reset(CsvLookup *lookup)
 {
     lookup->loaded = false;
-    for (int i = 0; i < lookup->step_count; i++)
-        lookup->steps[i].pending.count = 0;
+    for (Step *step = lookup->steps; step < lookup->steps + lookup->step_count; step++) {
+        step->pending.count = 0;
+        csv_stash_clear(&step->own.stash);
+        csv_stash_clear(&step->other.stash);
+    }
 }
 
-/* Sets the states of the batch's rows that it returns. Those with a NULL key match nothing. */
-static CsvRows find_keys(CsvLookup *lookup, const Step *step, const Side *side, bool insert)
+typedef enum KeyUse {
+    FIND,
+    INSERT,
+    HASH
+} KeyUse;
+
+/* Sets the states or hashes of the rows that it returns. Those with a NULL key match nothing. */
+static CsvRows use_keys(CsvLookup *lookup, const Step *step, const Side *side, KeyUse use)
 {
     CsvBatch *batch = &lookup->filter->cursor->batch;
     MemoryContext caller = MemoryContextSwitchTo(batch->arena.memory);
@@ -153,82 +197,129 @@ static CsvRows find_keys(CsvLookup *lookup, const Step *step, const Side *side, 
         (void) csv_expr_evaluate(side->keys[i], rows);
         rows = csv_rows_not_null(side->vectors[i], rows, lookup->keyed);
     }
-    csv_keys_find(step->table, side->vectors, rows, insert, lookup->states);
+    if (use == HASH)
+        csv_keys_hash_rows(step->table, side->vectors, rows, lookup->hashes);
+    else
+        csv_keys_find(step->table, side->vectors, rows, use == INSERT, lookup->states);
     MemoryContextSwitchTo(caller);
     return rows;
 }
 
-static Match *keep_row(CsvLookup *lookup, const Step *step, const TupleTableSlot *slot, int row)
-{
-    Match *match = (Match *) csv_arena_take(&lookup->storage, match_size(step));
-    MemoryContext caller = MemoryContextSwitchTo(lookup->filter->cursor->batch.arena.memory);
-
-    for (int i = 0, at = step->first_column; i < step->column_count; i++, at++) {
-        CsvVector *column = &lookup->columns[at];
-
-        match->cells[i] =
-            slot->tts_isnull[at]
-                ? (CsvCell){.extra = CSV_NULL_CELL}
-                : csv_cell_from_datum(&column->type, slot->tts_values[at], &lookup->storage);
-        csv_vector_set_stored(column, row, match->cells[i]);
-    }
-    MemoryContextSwitchTo(caller);
-    return match;
-}
-
-static void index_rows(CsvLookup *lookup, const Step *step, int count)
+/* The cursor's batch, while it is not in use, carries the rows of another table. */
+static void index_rows(CsvLookup *lookup, Step *step, int count)
 {
     CsvBatch *batch = &lookup->filter->cursor->batch;
+    const CsvVector *columns = lookup->columns + step->first_column;
+    size_t bytes = 0;
     CsvRows rows;
 
     csv_rows_set_all(&batch->rows, count);
-    rows = find_keys(lookup, step, &step->other, true);
+    rows = use_keys(lookup, step, &step->other, INSERT);
     CSV_EACH_ROW (row, rows) {
-        Match **first = (Match **) lookup->states[row];
+        Match **first = (Match **) lookup->states[row], *match;
 
-        step->matches[row]->next = step->type == JOIN_SEMI ? NULL : *first;
-        *first = step->matches[row];
+        if (*first && (step->type == JOIN_SEMI || step->type == JOIN_ANTI))
+            continue;
+        match = (Match *) csv_arena_take(&step->storage, match_size(step));
+        for (int i = 0; i < step->column_count; i++)
+            match->cells[i] = csv_vector_keep(&columns[i], row, &step->storage, &bytes);
+        match->next = *first;
+        *first = match;
     }
     csv_batch_reset(batch);
 }
 
-/* The cursor's batch, not yet in use, carries a table's rows while their keys are computed. */
+static void index_partition(CsvLookup *lookup, Step *step, int partition)
+{
+    CsvBatch *batch = &lookup->filter->cursor->batch;
+
+    csv_batch_reset(batch);
+    csv_stash_open(&step->other.stash, partition);
+    for (int count; (count = csv_stash_read(&step->other.stash, batch->capacity)) > 0;)
+        index_rows(lookup, step, count);
+}
+
+static void clear_table(Step *step)
+{
+    csv_keys_clear(step->table);
+    csv_arena_reset(&step->storage);
+}
+
+static void take_rows(CsvLookup *lookup, Step *step, int count)
+{
+    CsvBatch *batch = &lookup->filter->cursor->batch;
+
+    if (!step->spills) {
+        index_rows(lookup, step, count);
+        return;
+    }
+    csv_rows_set_all(&batch->rows, count);
+    csv_stash_add(&step->other.stash, use_keys(lookup, step, &step->other, HASH), lookup->hashes);
+    csv_batch_reset(batch);
+}
+
+static void take_slot(CsvLookup *lookup, const Step *step, const TupleTableSlot *slot, int row)
+{
+    CsvArena *arena = &lookup->filter->cursor->batch.arena;
+    MemoryContext caller = MemoryContextSwitchTo(arena->memory);
+
+    for (int i = step->first_column; i < step->first_column + step->column_count; i++)
+        csv_vector_set_datum(&lookup->columns[i], row,
+                             (NullableDatum){slot->tts_values[i], slot->tts_isnull[i]}, arena);
+    MemoryContextSwitchTo(caller);
+}
+
+/* A table's own filter may have left little enough to hold after all. */
+static void settle_step(CsvLookup *lookup, Step *step)
+{
+    bool fits = step->other.stash.bytes * HELD_PER_STASHED <= get_hash_memory_limit();
+
+    step->partition = fits ? ALL_HELD : UNREAD;
+    for (int partition = 0; step->spills && fits && partition < CSV_PARTITIONS; partition++)
+        index_partition(lookup, step, partition);
+}
+
 static void load_tables(CsvLookup *lookup)
 {
     CsvBatch *batch = &lookup->filter->cursor->batch;
     /* A plan allocates in the current context, and expects it to be the query's. */
     MemoryContext caller = MemoryContextSwitchTo(lookup->others->state->es_query_cxt);
-    const Step *step = lookup->steps;
+    Step *step = lookup->steps;
     int count = 0;
 
     for (int i = 0; i < lookup->step_count; i++)
-        csv_keys_clear(lookup->steps[i].table);
-    csv_arena_reset(&lookup->storage);
+        clear_table(&lookup->steps[i]);
     csv_batch_reset(batch);
     for (TupleTableSlot *slot; (slot = ExecProcNode(lookup->others)) && !TTS_EMPTY(slot); count++) {
-        const Step *own = lookup->steps;
+        Step *own = lookup->steps;
 
         slot_getallattrs(slot);
         if (lookup->step_count > 1)
             own += DatumGetInt32(slot->tts_values[slot->tts_nvalid - 1]);
         if (own != step || count == batch->capacity) {
-            index_rows(lookup, step, count);
+            take_rows(lookup, step, count);
             step = own;
             count = 0;
         }
-        step->matches[count] = keep_row(lookup, step, slot, count);
+        take_slot(lookup, step, slot, count);
     }
-    index_rows(lookup, step, count);
+    take_rows(lookup, step, count);
+    for (int i = 0; i < lookup->step_count; i++)
+        settle_step(lookup, &lookup->steps[i]);
     MemoryContextSwitchTo(caller);
     lookup->loaded = true;
 }
 
+static bool keeps_unmatched(const Step *step)
+{
+    return step->type == JOIN_LEFT || step->type == JOIN_ANTI;
+}
+
 static void find_matches(CsvLookup *lookup, Step *step)
 {
-    const CsvRows keyed = find_keys(lookup, step, &step->own, false);
+    const CsvRows keyed = use_keys(lookup, step, &step->own, FIND);
     const CsvRows rows = lookup->filter->cursor->batch.rows;
-    Match *const unmatched =
-        step->type == JOIN_LEFT || step->type == JOIN_ANTI ? step->unmatched : NULL;
+    Match *const unmatched = keeps_unmatched(step) ? step->unmatched : NULL;
     CsvRows pending = {step->pending.ids, 0};
     Match **matches = step->matches;
 
@@ -268,6 +359,46 @@ static void join_next_matches(CsvLookup *lookup, Step *step)
     step->pending = further;
 }
 
+static bool next_after(CsvLookup *lookup, int steps);
+
+/* Any partition will do for a row with a NULL key. */
+static void stash_own_rows(CsvLookup *lookup, Step *step)
+{
+    CsvCursor *cursor = lookup->filter->cursor;
+    ListCell *cell;
+
+    while (next_after(lookup, (int) (step - lookup->steps))) {
+        CsvRows keyed;
+
+        foreach (cell, lookup->own_columns)
+            (void) csv_cursor_convert(cursor, lfirst_int(cell));
+        keyed = use_keys(lookup, step, &step->own, HASH);
+        csv_stash_add(&step->own.stash, keeps_unmatched(step) ? cursor->batch.rows : keyed,
+                      lookup->hashes);
+    }
+}
+
+/* Moves to the next batch that goes into a step, with the table holding all that it can match. */
+static bool next_into(CsvLookup *lookup, Step *step)
+{
+    CsvCursor *cursor = lookup->filter->cursor;
+    int count = 0;
+
+    if (step->partition == ALL_HELD)
+        return next_after(lookup, (int) (step - lookup->steps));
+    if (step->partition == UNREAD)
+        stash_own_rows(lookup, step);
+    while ((count = csv_stash_read(&step->own.stash, cursor->batch.capacity)) == 0) {
+        if (step->partition == CSV_PARTITIONS - 1)
+            return false;
+        clear_table(step);
+        index_partition(lookup, step, ++step->partition);
+        csv_stash_open(&step->own.stash, step->partition);
+    }
+    csv_cursor_replay(cursor, count);
+    return true;
+}
+
 /* Moves to the next batch that comes out of the first so many steps. */
 static bool next_after(CsvLookup *lookup, int steps)
 {
@@ -281,7 +412,7 @@ static bool next_after(CsvLookup *lookup, int steps)
         CHECK_FOR_INTERRUPTS();
         if (step->pending.count > 0)
             csv_cursor_repeat_batch(cursor);
-        else if (next_after(lookup, steps - 1))
+        else if (next_into(lookup, step))
             find_matches(lookup, step);
         else
             return false;

@@ -1,5 +1,5 @@
 /*
- * Joins of a cursor's rows to small tables, on batches. Those tables' columns follow the cursor's
+ * Joins of a cursor's rows to smaller tables, on batches. Those tables' columns follow the cursor's
  * own in the numbering that expressions use.
  */
 #ifndef CSV_EXEC_LOOKUP_H
@@ -16,17 +16,18 @@ bool csv_lookup_can_hash(const OpExpr *equality);
 typedef struct CsvJoins {
     List *types;      /* JOIN_INNER, JOIN_LEFT, JOIN_SEMI or JOIN_ANTI */
     List *widths;     /* its number of columns */
+    List *spills;     /* whether it may be too large to hold, so that both sides are partitioned */
     List *equalities; /* lists, with that table's side on the right */
     List *conditions; /* lists, for the rows that come out */
 } CsvJoins;
 
 /*
  * `others` gives each table's rows in turn. If there are several, a row has the columns of all, and
- * then its table's number. This gives the evaluator its joined columns, so it must come before any
- * expression that reads them.
+ * then its table's number. `columns` are those of the cursor's that are needed. This gives the
+ * evaluator its joined columns, so it must come before any expression that reads them.
  */
 CsvLookup *csv_lookup_create(CsvEvaluator *evaluator, const CsvFilter *filter, PlanState *others,
-                             const CsvJoins *joins);
+                             const CsvJoins *joins, List *columns);
 
 /* As csv_filter_next. A batch comes once more for each further match of its rows. */
 bool csv_lookup_next(CsvLookup *lookup);

@@ -86,21 +86,11 @@ bool csv_memo_recall(CsvMemo *memo, size_t row, CsvVector *result)
 void csv_memo_keep(CsvMemo *memo, size_t row, const CsvVector *result)
 {
     Entry *entry = (Entry *) memo->entries[row];
-    CsvCell cell = csv_vector_cell(result, row);
+    CsvCell cell = csv_vector_stored(result, row);
 
-    if (!entry)
-        return;
-    if (result->nulls[row]) {
-        cell.extra = CSV_NULL_CELL;
-    } else if (csv_cell_is_reference(&result->type, cell)) {
-        size_t size = csv_cell_size(&result->type, cell);
-
-        if (size > LONGEST_TEXT)
-            return;
-        cell.value.text = memcpy(csv_arena_take(&memo->results, size), cell.value.text, size);
-        memo->result_bytes += MAXALIGN(size);
-    }
-    *entry = (Entry){cell, true};
+    if (entry && !(csv_stored_is_reference(&result->type, cell) &&
+                   csv_cell_size(&result->type, cell) > LONGEST_TEXT))
+        *entry = (Entry){csv_vector_keep(result, row, &memo->results, &memo->result_bytes), true};
 }
 
 void csv_memo_clear(CsvMemo *memo)

@@ -8,6 +8,9 @@
 #include "exec/spill.h"
 #include "table/compat.h"
 
+#define MIN_SEGMENT_SIZE 1000
+#define MAX_SEGMENT_SIZE 24000
+
 void csv_run_init(CsvRun *run)
 {
     memset(run, 0, offsetof(CsvRun, held));
@@ -17,8 +20,12 @@ CsvSpill *csv_spill_attach(CsvRun *runs, int run_count, int own, SharedFileSet *
 {
     CsvSpill *spill = palloc(sizeof *spill);
 
-    *spill = (CsvSpill){runs,     run_count, own, file_set, id, palloc0(run_count * sizeof(File)),
-                        palloc(1)};
+    *spill = (CsvSpill){runs,      run_count,
+                        own,       file_set,
+                        id,        palloc0(run_count * sizeof(File)),
+                        palloc(1), .memory = CurrentMemoryContext};
+    spill->segment_size =
+        Min(Max((int64) work_mem * 1024 / 2 / CSV_PARTITIONS, MIN_SEGMENT_SIZE), MAX_SEGMENT_SIZE);
     return spill;
 }
 
@@ -37,6 +44,10 @@ void csv_spill_close(CsvSpill *spill)
             FileClose(spill->files[i]);
     if (!spill->file_set)
         pfree(spill->runs);
+    for (int i = 0; i < CSV_PARTITIONS; i++)
+        if (spill->open[i].data)
+            pfree(spill->open[i].data);
+    list_free_deep(spill->unread);
     pfree(spill->files);
     pfree(spill->buffer);
     pfree(spill);
@@ -98,13 +109,45 @@ CsvSegment csv_spill_append(CsvSpill *spill, StringInfo segment, CsvSegment earl
     return written;
 }
 
-void csv_spill_write(CsvSpill *spill, int partition, StringInfo segment)
+void csv_spill_enlarge(CsvSpill *spill, int partition, size_t size)
+{
+    StringInfo segment = &spill->open[partition];
+    MemoryContext caller = MemoryContextSwitchTo(spill->memory);
+
+    if (!segment->data) {
+        initStringInfo(segment);
+        csv_segment_begin(segment);
+    }
+    enlargeStringInfo(segment, (int) Min(size, PG_INT32_MAX));
+    MemoryContextSwitchTo(caller);
+}
+
+static void file_segment(CsvSpill *spill, int partition, bool keep_buffer)
 {
     CsvSegment *last = &spill->runs[spill->own].last[partition];
+    StringInfo segment = &spill->open[partition];
 
+    CHECK_FOR_INTERRUPTS();
     if (segment->len > (int) sizeof(CsvSegment))
         *last = csv_spill_append(spill, segment, *last);
     csv_segment_begin(segment);
+    if (keep_buffer)
+        return;
+    pfree(segment->data);
+    *segment = (StringInfoData){NULL};
+}
+
+/* A buffer that a long record has enlarged is given back. */
+void csv_spill_file(CsvSpill *spill, int partition)
+{
+    file_segment(spill, partition, spill->open[partition].maxlen <= 2 * MAX_SEGMENT_SIZE);
+}
+
+void csv_spill_finish(CsvSpill *spill)
+{
+    for (int partition = 0; partition < CSV_PARTITIONS; partition++)
+        if (spill->open[partition].data)
+            file_segment(spill, partition, false);
 }
 
 static void read_bytes(CsvSpill *spill, const CsvSegment *segment, void *out, int size)
@@ -123,20 +166,30 @@ static void read_bytes(CsvSpill *spill, const CsvSegment *segment, void *out, in
                 errmsg("could not read file \"%s\": %m", FilePathName(file)));
 }
 
-List *csv_spill_segments(CsvSpill *spill, int partition)
+void csv_spill_open(CsvSpill *spill, int partition)
 {
-    List *segments = NIL;
+    MemoryContext caller = MemoryContextSwitchTo(spill->memory);
 
     for (int writer = 0; writer < spill->run_count; writer++) {
         for (CsvSegment at = spill->runs[writer].last[partition]; at.size > 0;) {
             CsvSegment *segment = palloc(sizeof *segment);
 
             *segment = at;
-            segments = lcons(segment, segments);
+            spill->unread = lappend(spill->unread, segment);
             read_bytes(spill, segment, &at, sizeof at);
         }
     }
-    return segments;
+    MemoryContextSwitchTo(caller);
+}
+
+bool csv_spill_next(CsvSpill *spill, CsvSpan *records)
+{
+    if (spill->unread == NIL)
+        return false;
+    *records = csv_spill_read(spill, llast(spill->unread));
+    pfree(llast(spill->unread));
+    spill->unread = list_delete_last(spill->unread);
+    return true;
 }
 
 CsvSpan csv_spill_read(CsvSpill *spill, const CsvSegment *segment)

@@ -127,11 +127,6 @@ void csv_top_n_start(CsvTopN *top, int64 limit)
     top->limit = limit > 0 && limit <= CSV_TOP_N_MAX ? (int) limit : 0;
 }
 
-CSV_INLINE CsvCell cell_at(const CsvVector *vector, size_t row)
-{
-    return vector->nulls[row] ? (CsvCell){.extra = CSV_NULL_CELL} : csv_vector_cell(vector, row);
-}
-
 static Entry *worst_entry(const Best *best)
 {
     return (Entry *) DatumGetPointer(binaryheap_first(best->heap));
@@ -148,7 +143,8 @@ CSV_INLINE int drop_by_first_key(CsvKind kind, CsvTopN *top, CsvRows rows)
         const Best *best = (Best *) bests[row];
 
         rows.ids[count] = row;
-        count += !best->full || compare_cells(kind, &key, cell_at(&vector, row), best->worst) <= 0;
+        count += !best->full ||
+                 compare_cells(kind, &key, csv_vector_stored(&vector, row), best->worst) <= 0;
     }
     return count;
 }
@@ -156,13 +152,8 @@ CSV_INLINE int drop_by_first_key(CsvKind kind, CsvTopN *top, CsvRows rows)
 static Datum load_candidate(CsvTopN *top, int row)
 {
     for (int i = 0; i < top->key_count; i++)
-        top->candidate->cells[i] = cell_at(top->keys[i].vector, row);
+        top->candidate->cells[i] = csv_vector_stored(top->keys[i].vector, row);
     return PointerGetDatum(top->candidate);
-}
-
-static bool owns_memory(const SortKey *key, CsvCell cell)
-{
-    return cell.extra != CSV_NULL_CELL && csv_cell_is_reference(&key->ordering.type, cell);
 }
 
 static void offer(CsvTopN *top, int row)
@@ -180,10 +171,11 @@ static void offer(CsvTopN *top, int row)
         const SortKey *key = &top->keys[i];
         CsvCell cell = top->candidate->cells[i];
 
-        if (replacing && owns_memory(key, entry->cells[i]))
+        if (replacing && csv_stored_is_reference(&key->ordering.type, entry->cells[i]))
             pfree((char *) entry->cells[i].value.text);
-        entry->cells[i] =
-            owns_memory(key, cell) ? csv_cell_copy(&key->ordering.type, cell, top->memory) : cell;
+        entry->cells[i] = csv_stored_is_reference(&key->ordering.type, cell)
+                              ? csv_cell_copy(&key->ordering.type, cell, top->memory)
+                              : cell;
     }
     entry->batch = top->batch;
     entry->row = row;
@@ -200,8 +192,8 @@ static bool improves_towards_end(const CsvTopN *top, CsvRows rows)
 {
     const SortKey *key = &top->keys[0];
 
-    return compare_cells(key->ordering.type.kind, key, cell_at(key->vector, rows.ids[0]),
-                         cell_at(key->vector, rows.ids[rows.count - 1])) > 0;
+    return compare_cells(key->ordering.type.kind, key, csv_vector_stored(key->vector, rows.ids[0]),
+                         csv_vector_stored(key->vector, rows.ids[rows.count - 1])) > 0;
 }
 
 static void keep_best(CsvTopN *top, CsvRows *rows)

@@ -180,6 +180,41 @@ CSV_INLINE char *csv_copy_words(char *to, const char *from, size_t size)
     return to;
 }
 
+/* A stored cell may be NULL, which its `extra` says. */
+#define CSV_NULL_CELL PG_INT32_MIN
+
+static inline CsvCell csv_vector_stored(const CsvVector *vector, size_t row)
+{
+    return vector->nulls[row] ? (CsvCell){.extra = CSV_NULL_CELL} : csv_vector_cell(vector, row);
+}
+
+static inline void csv_vector_set_stored(CsvVector *vector, size_t row, CsvCell cell)
+{
+    csv_vector_set_cell(vector, row, cell);
+    vector->nulls[row] = cell.extra == CSV_NULL_CELL;
+    vector->has_nulls |= cell.extra == CSV_NULL_CELL;
+}
+
+static inline bool csv_stored_is_reference(const CsvType *type, CsvCell cell)
+{
+    return cell.extra != CSV_NULL_CELL && csv_cell_is_reference(type, cell);
+}
+
+/* A row's stored cell, with what it points at copied to the arena and its size added to *bytes. */
+CSV_INLINE CsvCell csv_vector_keep(const CsvVector *vector, size_t row, CsvArena *arena,
+                                   size_t *bytes)
+{
+    CsvCell cell = csv_vector_stored(vector, row);
+
+    if (csv_stored_is_reference(&vector->type, cell)) {
+        size_t size = csv_cell_size(&vector->type, cell);
+
+        cell.value.text = csv_copy_words(csv_arena_take(arena, size), cell.value.text, size);
+        *bytes += MAXALIGN(size);
+    }
+    return cell;
+}
+
 /* A cell that owns what it points at, palloc'd in `memory`. */
 CsvCell csv_cell_copy(const CsvType *type, CsvCell cell, MemoryContext memory);
 

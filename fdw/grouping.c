@@ -157,6 +157,7 @@ static void plan_grouping(PlannerInfo *root, UpperRelationKind stage, Grouping *
     }
     *plan = csv_plan_draining(grouping->join.own, CSV_PLAN_AGGREGATE);
     plan->joins = grouping->join.steps;
+    plan->columns = plan->joins.types ? csv_relation_of(grouping->join.own)->columns : NIL;
     plan->grouping.sets = stage == UPPERREL_GROUP_AGG ? query->groupingSets : NIL;
     if (!find_keys(clauses, entries, plan) ||
         find_aggregates((Node *) grouping->target->exprs, plan) ||

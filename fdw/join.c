@@ -14,6 +14,7 @@
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 
+#include "exec/spill.h"
 #include "fdw/join.h"
 #include "table/compat.h"
 
@@ -31,7 +32,8 @@ static bool needs_text(const RelOptInfo *rel)
     return false;
 }
 
-/* A lookup cannot spill, so this goes by the whole table, not by what its filter may leave. */
+/* A lookup is partitioned only once, so this goes by the whole table, not by what its filter may
+ * leave. */
 static double bytes_to_hold(PlannerInfo *root, const RelOptInfo *rel)
 {
     const RangeTblEntry *entry = planner_rt_fetch(rel->relid, root);
@@ -69,6 +71,7 @@ static bool add_step(PlannerInfo *root, CsvJoin *join, const RelOptInfo *joined,
 {
     CsvJoins *steps = &join->steps;
     List *equalities = NIL, *conditions = NIL;
+    double tables = bytes_to_hold(root, other) / (double) get_hash_memory_limit();
     ListCell *cell;
 
     foreach (cell, clauses) {
@@ -87,10 +90,11 @@ static bool add_step(PlannerInfo *root, CsvJoin *join, const RelOptInfo *joined,
     join->others = lappend(list_copy(join->others), other);
     steps->types = lappend_int(list_copy(steps->types), type);
     steps->widths = lappend_int(list_copy(steps->widths), list_length(other->reltarget->exprs));
+    steps->spills = lappend_int(list_copy(steps->spills), tables > 1);
     steps->equalities = lappend(list_copy(steps->equalities), equalities);
     steps->conditions = lappend(list_copy(steps->conditions),
                                 extract_actual_clauses(csv_order_clauses(root, conditions), false));
-    return equalities != NIL;
+    return equalities != NIL && tables <= CSV_PARTITIONS;
 }
 
 const CsvJoin *csv_join_find(PlannerInfo *root, const RelOptInfo *joined)
@@ -124,9 +128,9 @@ static void note_join(PlannerInfo *root, RelOptInfo *joined, RelOptInfo *outer, 
         return;
     join.relids = joined->relids;
     join.probes += outer->rows;
-    join.bytes += bytes_to_hold(root, other);
+
     known = csv_join_find(root, joined);
-    if (join.bytes <= (double) get_hash_memory_limit() && (!known || join.probes < known->probes) &&
+    if ((!known || join.probes < known->probes) &&
         csv_expr_is_supported((Node *) other->reltarget->exprs) &&
         add_step(root, &join, joined, other, type, clauses)) {
         CsvRelation *own = join.own->fdw_private;

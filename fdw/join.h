@@ -11,7 +11,7 @@ typedef struct CsvJoin {
     List *others; /* RelOptInfos, in the order in which they are joined */
     CsvJoins steps;
     double probes; /* the rows that go into all the steps */
-    double bytes;
+
 } CsvJoin;
 
 void csv_join_install_hook(void);

@@ -17,7 +17,7 @@ typedef struct CsvPlan {
     Oid relid;
     CsvPlanMode mode;
     int table_rows; /* an estimate */
-    List *columns;  /* to return, counted from 0 */
+    List *columns;  /* to return or to join, counted from 0 */
     List *filter;
     List *file_filter; /* those of the filter's clauses that need only a file's path */
 

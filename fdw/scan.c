@@ -65,8 +65,9 @@ static void begin_rows(CsvScan *scan, ForeignScanState *node, List *residual_col
 static void begin_aggregation(CsvScan *scan, PlanState *other)
 {
     const CsvPlan *plan = &scan->plan;
-    CsvLookup *lookup =
-        other ? csv_lookup_create(&scan->evaluator, &scan->filter, other, &plan->joins) : NULL;
+    CsvLookup *lookup = other ? csv_lookup_create(&scan->evaluator, &scan->filter, other,
+                                                  &plan->joins, plan->columns)
+                              : NULL;
 
     scan->aggregation =
         csv_aggregation_create(&scan->evaluator, &scan->filter, lookup, &plan->grouping);

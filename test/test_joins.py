@@ -4,7 +4,8 @@ import random
 
 import pytest
 
-from harness import Fails, csv_text
+from harness import Fails, csv_text, measures_memory
+from test_limits import peak_growth
 
 FACTS = "k int, big bigint, tag text, n numeric, u uuid"
 SMALL = "k smallint, tag varchar(9), n numeric, u uuid, label text, weight numeric(6,2)"
@@ -65,7 +66,8 @@ TOP_GROUPS = [
 ]
 
 
-def make_tables(db):
+def make_tables(db, strangers=0):
+    """Strangers are further rows of the small table, which match nothing."""
     r = random.Random(7)
 
     def maybe(value):
@@ -90,6 +92,7 @@ def make_tables(db):
             for _ in range(40)
         ]
     )
+    small += "".join(f"{100 + i},s{i},{i}.75,{100 + i:032x},w,2\n" for i in range(strangers))
     heaps = {"t": db.heap(FACTS, facts), "s": db.heap(SMALL, small)}
     db.run(f"ANALYZE {heaps['s']}")
     return heaps, db.table(FACTS, facts), db.table(SMALL, small)
@@ -144,20 +147,37 @@ def test_other_joins_stay_with_postgres(db, query):
     assert answer(db, query, t=facts, s=heaps["s"]) == answer(db, query, **heaps)
 
 
-def test_a_rescan_reads_the_other_table_again(db):
-    heaps, facts, _ = make_tables(db)
+@pytest.mark.parametrize("strangers", [0, 2500])
+def test_a_rescan_reads_the_other_table_again(db, strangers):
+    heaps, facts, _ = make_tables(db, strangers)
+    db.set(work_mem="64kB")
     query = """g, (SELECT sum(big) FROM {t} t JOIN {s} s USING (k) WHERE weight > g)
                FROM generate_series(0, 3) g"""
     assert pushes(db, "Pushed Join", query, t=facts, s=heaps["s"])
     assert answer(db, query, t=facts, s=heaps["s"]) == answer(db, query, **heaps)
 
 
+@pytest.mark.parametrize("query", JOINS)
+def test_join_to_a_table_that_spills(db, query):
+    heaps, facts, small = make_tables(db, strangers=1500)
+    expected = answer(db, query, **heaps)
+    for workers, other in [(0, heaps["s"]), (2, small)]:
+        db.parallel(workers, chunk_size=5000, work_mem="64kB")
+        assert pushes(db, "Pushed Join", query, t=facts, s=other)
+        assert answer(db, query, t=facts, s=other) == expected
+
+
+@measures_memory
 def test_a_table_past_work_mem_is_not_held(db):
-    facts = db.table("k int", "1\n" * 50_000)
-    other = db.heap("k int", "".join(f"{i}\n" for i in range(20_000)))
-    db.run(f"ANALYZE {other}")
-    query = "count(*) FROM {t} JOIN {s} USING (k)"
+    content = "".join(f"{i},{i % 9}\n" for i in range(400_000))
+    facts, other = db.table("k int, n int", content), db.table("k int, m int", content)
+    query = "sum(n * m) FROM {t} JOIN {s} USING (k)"
+    db.set(work_mem="1MB")
     assert pushes(db, "Pushed Join", query, t=facts, s=other)
+    assert peak_growth(db, "SELECT " + query.format(t=facts, s=other)) < 12
+    assert answer(db, query, t=facts, s=other) == [
+        (str(sum((i % 9) ** 2 for i in range(400_000))),)
+    ]
     db.set(work_mem="64kB")
     assert not pushes(db, "Pushed Join", query, t=facts, s=other)
 
