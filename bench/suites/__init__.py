@@ -1,6 +1,6 @@
 """Every suite, in the order of the report."""
 
-from suites import analyst, files, headline, limits, loading, options, other, scans, values
+from suites import analyst, files, headline, limits, loading, options, other, reports, scans, values
 
 SUITES = {
     suite.name: suite
@@ -8,6 +8,7 @@ SUITES = {
         headline.HEADLINE,
         scans.SCANS,
         analyst.ANALYST,
+        reports.REPORTS,
         files.CODECS,
         files.MANY_FILES,
         options.OPTIONS,

@@ -30,18 +30,21 @@ EVENTS = generated(
 )
 
 _REVENUE = exact_product(col("amount"), col("items"), 2).sum().alias("revenue")
-_PRODUCTS = pl.LazyFrame({"product": range(1, 5001)}, {"product": pl.Int32}).with_columns(
+PRODUCTS = pl.LazyFrame({"product": range(1, 5001)}, {"product": pl.Int32}).with_columns(
     category=col("product") % 20
 )
+PRODUCTS_TABLE = """CREATE TABLE products AS SELECT n::int AS product, n::int % 20 AS category
+                      FROM generate_series(1, 5000) s(n);
+                    ANALYZE products"""
 
 
-def _ask(name: str, sql: str, plan: Plan, setup: str = "") -> Case:
+def ask(name: str, sql: str, plan: Plan, setup: str = "") -> Case:
     task = Sql(sql, setup)
     return Case(name, EVENTS, {CSV_FDW: task, NO_PUSHDOWN: task, DUCKDB: task, POLARS: Frame(plan)})
 
 
 _CASES = [
-    _ask(
+    ask(
         "monthly-revenue",
         """SELECT date_trunc('month', happened), sum(amount * items) FROM t
            WHERE bought GROUP BY 1 ORDER BY 1""",
@@ -52,7 +55,7 @@ _CASES = [
             .sort("happened")
         ),
     ),
-    _ask(
+    ask(
         "case-buckets",
         """SELECT CASE WHEN seconds < 10 THEN 'bounce' WHEN seconds < 120 THEN 'short'
                        ELSE 'long' END, count(*), avg(amount) FROM t GROUP BY 1""",
@@ -64,12 +67,12 @@ _CASES = [
             .otherwise(pl.lit("long"))
         ).agg(pl.len(), col("amount").mean()),
     ),
-    _ask(
+    ask(
         "count-distinct",
         "SELECT country, count(DISTINCT visitor) FROM t GROUP BY 1",
         lambda t: t.group_by("country").agg(col("visitor").n_unique()),
     ),
-    _ask(
+    ask(
         "million-groups",
         "SELECT visitor, sum(amount) FROM t GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 10",
         lambda t: (
@@ -79,21 +82,19 @@ _CASES = [
             .head(10)
         ),
     ),
-    _ask(
+    ask(
         "join-products",
         """SELECT category, sum(amount * items) FROM t JOIN products USING (product)
            WHERE country IN ('DE', 'FR') GROUP BY 1""",
         lambda t: (
             t.filter(col("country").is_in(["DE", "FR"]))
-            .join(_PRODUCTS, on="product")
+            .join(PRODUCTS, on="product")
             .group_by("category")
             .agg(_REVENUE)
         ),
-        setup="""CREATE TABLE products AS SELECT n::int AS product, n::int % 20 AS category
-                   FROM generate_series(1, 5000) s(n);
-                 ANALYZE products""",
+        setup=PRODUCTS_TABLE,
     ),
-    _ask(
+    ask(
         "running-total",
         """SELECT happened::date, sum(sum(amount)) OVER (ORDER BY happened::date) FROM t
            GROUP BY happened::date""",
@@ -104,7 +105,7 @@ _CASES = [
             .with_columns(col("amount").cum_sum())
         ),
     ),
-    _ask(
+    ask(
         "rank-in-country",
         """SELECT country, visitor, amount FROM (
              SELECT *, rank() OVER (PARTITION BY country ORDER BY amount DESC) AS place
@@ -115,7 +116,7 @@ _CASES = [
             .select("country", "visitor", "amount")
         ),
     ),
-    _ask(
+    ask(
         "conversion",
         """SELECT coalesce(campaign, 'none'), device, count(*) FILTER (WHERE bought), count(*)
            FROM t GROUP BY 1, 2 HAVING count(*) > 100""",
@@ -125,7 +126,7 @@ _CASES = [
             .filter(col("len") > 100)
         ),
     ),
-    _ask(
+    ask(
         "busy-hours",
         """SELECT extract(hour FROM happened), count(*), avg(seconds) FROM t
            WHERE page LIKE '/shop/%' AND happened >= TIMESTAMP '2024-07-01' GROUP BY 1""",
@@ -135,7 +136,7 @@ _CASES = [
             .agg(pl.len(), col("seconds").mean())
         ),
     ),
-    _ask(
+    ask(
         "median",
         """SELECT device, percentile_cont(0.5) WITHIN GROUP (ORDER BY seconds), stddev(seconds)
            FROM t WHERE campaign IS NOT NULL GROUP BY 1""",

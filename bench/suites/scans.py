@@ -19,7 +19,7 @@ from model import (
     query,
     read_everything,
 )
-from suites.headline import search_text
+from suites.headline import group_by, search_text
 from tables import LINES, TEXT, in_encoding
 
 READINGS = generated(
@@ -33,6 +33,33 @@ READINGS = generated(
         "temperature": ("float8", "rand(6000) / 1e2"),
         "pressure": ("float8", "950 + rand(1000000000) / 9999991"),
         "drift": ("float8", "rand(1000000000) / 7e14"),
+    },
+)
+STATIONS = generated(
+    "stations.csv",
+    12_000_000,
+    {
+        "station": ("text", "'Station ' || rand(400)"),
+        "degrees": ("numeric(4,1)", "(rand(1999) - 999) * 0.1"),
+    },
+)
+_PAYLOAD = """'{"page": "/p/' || rand(9999) || '", "tags": ["a", "b"], "n": ' || rand(99) || '}'"""
+CLICKS = generated(
+    "clicks.csv",
+    2_500_000,
+    {
+        "id": ("bigint", "i"),
+        "kind": ("text", "pick(['click', 'view', 'buy'])"),
+        "payload": ("text", _PAYLOAD),
+    },
+)
+ORDERS = generated(
+    "cyrillic.csv",
+    2_000_000,
+    {
+        "city": ("text", "pick(['Москва', 'Санкт-Петербург', 'Новосибирск', '東京都'])"),
+        "note": ("text", "'Заказ номер ' || rand(99999) || ' доставлен вовремя, спасибо'"),
+        "price": ("numeric(9,2)", "rand(1000000) * 0.01"),
     },
 )
 
@@ -81,6 +108,23 @@ SCANS = Suite(
                 )
             ),
         ),
+        query(
+            "stations",
+            STATIONS,
+            "SELECT station, min(degrees), avg(degrees)::float8, max(degrees) FROM t GROUP BY 1",
+            lambda t: t.group_by("station").agg(
+                least=col("degrees").min(), mean=col("degrees").mean(), most=col("degrees").max()
+            ),
+        ),
+        query(
+            "json-column",
+            CLICKS,
+            "SELECT kind, count(*) FROM t WHERE payload LIKE '%/p/12%' GROUP BY 1",
+            lambda t: (
+                t.filter(col("payload").str.contains("/p/12", literal=True)).group_by("kind").len()
+            ),
+        ),
+        group_by("non-ascii", ORDERS, "city"),
         search_text("text-1252", in_encoding(TEXT, "WIN1252", "cp1252")),
         search_text("text-utf16", in_encoding(TEXT, "UTF-16", "utf-16")),
         read_all_lines("every-column", LINES),
