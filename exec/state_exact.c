@@ -5,6 +5,7 @@
 #include "utils/numeric.h"
 
 #include "exec/accumulator.h"
+#include "table/compat.h"
 
 /* int128 is 8-byte aligned in PostgreSQL. */
 typedef struct ExactSum {
