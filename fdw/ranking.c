@@ -105,8 +105,9 @@ static Ranking find_ranking(const PlannerInfo *root, const CsvPlan *plan)
 {
     const Query *query = root->parse;
 
+    /* Before 18, a sort leaves out a key that WHERE fixes, though a grouping set makes it NULL. */
     if (query->commandType != CMD_SELECT || query->hasTargetSRFs || query->rowMarks ||
-        (query->hasWindowFuncs && query->distinctClause) ||
+        query->groupingSets || (query->hasWindowFuncs && query->distinctClause) ||
         (query->distinctClause && !query->hasDistinctOn) ||
         (plan->mode == CSV_PLAN_AGGREGATE && query->hasDistinctOn))
         return (Ranking){NIL};

@@ -202,6 +202,7 @@ def test_a_bad_value_in_a_row_with_several_matches(db):
         " WHERE a = 1",
         "* FROM (SELECT k, rank() OVER (ORDER BY k) AS a FROM {t}) r WHERE a > 2",
         "k, 5 AS five, count(*) FROM {t} GROUP BY ROLLUP (k, five)",
+        "k, big FROM {t} WHERE k = 1 GROUP BY ROLLUP (k, big) ORDER BY k DESC, big LIMIT 2",
     ],
 )
 def test_what_needs_every_row_gets_them(db, query):
