@@ -18,7 +18,8 @@ CsvGroups *csv_groups_create(const CsvKeySpec *keys, int key_count, List *accumu
                              size_t budget, int capacity)
 {
     CsvGroups *groups = palloc0(sizeof *groups);
-    size_t state_size = 0;
+    /* A record of no bytes would be lost in a flush. */
+    size_t state_size = key_count == 0 && accumulators == NIL ? sizeof(int64) : 0;
     ListCell *cell;
 
     groups->accumulators = accumulators;

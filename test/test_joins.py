@@ -220,3 +220,11 @@ def test_workers_join_the_leader_s_view_of_a_file(db):
         db.run(f"INSERT INTO {small} VALUES (2), (2)")
         assert db.plan(query, analyze=True)[0]["Workers Launched"] > 0
         assert db.value(query) == 60_000
+
+
+def test_an_aggregate_that_nothing_reads_still_gives_its_row(db):
+    facts = db.table("k int", "1\n2\n" * 20_000)
+    query = f"SELECT 1 FROM (SELECT count(*) FROM {facts}) unread"
+    db.parallel(2)
+    assert any(node["Node Type"] == "Gather" for node in db.plan(query))
+    assert db.rows(query) == [(1,)]
