@@ -5,7 +5,6 @@
 #include "utils/numeric.h"
 
 #include "exec/accumulator.h"
-#include "table/compat.h"
 
 /* int128 is 8-byte aligned in PostgreSQL. */
 typedef struct ExactSum {
@@ -179,16 +178,26 @@ static void merge_squares(const CsvAccumulator *accumulator, void *state, const 
     merge_sums(accumulator, (ExactSum *) state + 1, (const ExactSum *) other + 1);
 }
 
-/* A deviation has its variance's scale, while sqrt() picks one by itself. */
+/*
+ * A deviation has its variance's scale, while sqrt() picks a finer one. Rounding twice lifts a root
+ * that lies just under a halfway point, which squaring that point shows.
+ */
 static Datum root_of(Datum variance)
 {
-    int32 scale = DatumGetInt32(DirectFunctionCall1(numeric_scale, variance));
-    /* A root lies no closer than this to a halfway point, so rounding twice does no harm. */
-    int32 finer = 2 * scale + 4 + 2 * (int32) VARSIZE(DatumGetPointer(variance));
-    Datum padded = DirectFunctionCall2(numeric_round, variance, Int32GetDatum(finer));
+    Datum scale = DirectFunctionCall1(numeric_scale, variance);
+    Datum root =
+        DirectFunctionCall2(numeric_round, DirectFunctionCall1(numeric_sqrt, variance), scale);
+    Datum half = DirectFunctionCall3(numeric_in,
+                                     CStringGetDatum(psprintf("5e-%d", DatumGetInt32(scale) + 1)),
+                                     ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
+    Datum halfway = DirectFunctionCall2(numeric_sub, root, half);
+    Datum square =
+        DirectFunctionCall2(numeric_mul, halfway, DirectFunctionCall1(numeric_abs, halfway));
 
-    return DirectFunctionCall2(numeric_round, DirectFunctionCall1(numeric_sqrt, padded),
-                               Int32GetDatum(scale));
+    if (DatumGetBool(DirectFunctionCall2(numeric_le, square, variance)))
+        return root;
+    return DirectFunctionCall2(numeric_round, DirectFunctionCall2(numeric_sub, halfway, half),
+                               scale);
 }
 
 static NullableDatum finish_variance(CsvFinisher *finisher, const void *own, CsvArena *arena)

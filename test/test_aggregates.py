@@ -112,3 +112,12 @@ def test_keys_that_differ_in_one_byte(db, kind):
         assert db.column(f"SELECT count(*) FROM {t} GROUP BY {keys}") == [3] * len(texts)
     for text in texts[:70]:
         assert db.value(f"SELECT count(*) FROM {t} WHERE v = %s", text) == 3
+
+
+@pytest.mark.parametrize("far", ["1e2000", "1e40", "4", "1e-400", "3.0000001", "1e-1500"])
+def test_a_deviation_is_rounded_once(db, far):
+    content = "".join(f"{g},{far}\n{g},{g}\n" for g in range(8)) * 50
+    table, heap = db.table("g int, n numeric", content), db.heap("g int, n numeric", content)
+    query = "SELECT g, stddev_pop(n)::text, stddev(n)::text FROM {} GROUP BY g ORDER BY g"
+    assert "Pushed Aggregates" in db.scan(query.format(table))
+    assert db.rows(query.format(table)) == db.rows(query.format(heap))
