@@ -32,7 +32,8 @@ ifeq ($(shell command -v $(firstword $(CC))),)
 override CC = gcc
 endif
 override CFLAGS := $(filter-out -Wmissing-variable-declarations -march=% -mtune=%,$(CFLAGS)) \
-	-Wno-declaration-after-statement -fno-semantic-interposition -fno-plt -ffp-contract=off -MMD -MP
+	-Wno-declaration-after-statement -Werror=implicit-function-declaration \
+	-fno-semantic-interposition -fno-plt -ffp-contract=off -MMD -MP
 
 # The plain sources look for libraries where the server does, since they link to the same ones.
 PLAIN_CPPFLAGS := -D_GNU_SOURCE \

@@ -6,6 +6,7 @@
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 #include "utils/typcache.h"
 
 #include "exec/keys.h"
@@ -17,8 +18,8 @@
 #define UNREAD (-1)
 #define ALL_HELD (-2)
 
-/* A row takes at most about this many times the room in a table that it takes in a stash. */
-#define HELD_PER_STASHED 4
+/* A batch of another table's rows ends early at this size, since TOAST hides how long they are. */
+#define MAX_BATCH_BYTES ((size_t) 4 * 1024 * 1024)
 
 /* A row of the other table. A key's state is its first one. */
 typedef struct Match {
@@ -29,7 +30,7 @@ typedef struct Match {
 typedef struct Side {
     CsvExpr **keys;
     const CsvVector **vectors;
-    CsvStash stash; /* if the step spills */
+    CsvStash stash; /* empty while all of the other table is held */
 } Side;
 
 /* The join to one table. */
@@ -39,10 +40,10 @@ typedef struct Step {
     CsvFilter conditions;
     int first_column;
     int column_count;
-    bool spills;
     int partition; /* the one in the table */
     CsvKeyTable *table;
     CsvArena storage;
+    size_t stored_bytes;
     Match *unmatched; /* all NULL */
     Match **matches;  /* by row: the next to join it to */
     CsvRows pending;  /* the rows that have one */
@@ -109,8 +110,8 @@ static void compile_step(Step *step, CsvEvaluator *evaluator, List *equalities, 
 
         specs[i] = (CsvKeySpec){step->own.vectors[i]->type, equality->inputcollid, equality->opno};
     }
-    step->table =
-        csv_keys_create(specs, count, sizeof(Match *), SIZE_MAX, batch->capacity, &batch->arena);
+    step->table = csv_keys_create(specs, count, sizeof(Match *), get_hash_memory_limit(),
+                                  batch->capacity, &batch->arena);
     step->unmatched = palloc0(match_size(step));
     for (int i = 0; i < step->column_count; i++)
         step->unmatched->cells[i].extra = CSV_NULL_CELL;
@@ -157,12 +158,10 @@ CsvLookup *csv_lookup_create(CsvEvaluator *evaluator, const CsvFilter *filter, P
                         capacity);
     for (int i = 0, column = 0; i < count; column += lookup->steps[i++].column_count) {
         lookup->steps[i] = (Step){list_nth_int(joins->types, i), .first_column = column,
-                                  .column_count = list_nth_int(joins->widths, i),
-                                  .spills = list_nth_int(joins->spills, i)};
+                                  .column_count = list_nth_int(joins->widths, i)};
         compile_step(&lookup->steps[i], evaluator, list_nth(joins->equalities, i),
                      list_nth(joins->conditions, i));
-        if (lookup->steps[i].spills)
-            make_stashes(lookup, &lookup->steps[i]);
+        make_stashes(lookup, &lookup->steps[i]);
     }
     return lookup;
 }
@@ -210,7 +209,6 @@ static void index_rows(CsvLookup *lookup, Step *step, int count)
 {
     CsvBatch *batch = &lookup->filter->cursor->batch;
     const CsvVector *columns = lookup->columns + step->first_column;
-    size_t bytes = 0;
     CsvRows rows;
 
     csv_rows_set_all(&batch->rows, count);
@@ -221,8 +219,10 @@ static void index_rows(CsvLookup *lookup, Step *step, int count)
         if (*first && (step->type == JOIN_SEMI || step->type == JOIN_ANTI))
             continue;
         match = (Match *) csv_arena_take(&step->storage, match_size(step));
+        step->stored_bytes += match_size(step);
         for (int i = 0; i < step->column_count; i++)
-            match->cells[i] = csv_vector_keep(&columns[i], row, &step->storage, &bytes);
+            match->cells[i] =
+                csv_vector_keep(&columns[i], row, &step->storage, &step->stored_bytes);
         match->next = *first;
         *first = match;
     }
@@ -243,19 +243,48 @@ static void clear_table(Step *step)
 {
     csv_keys_clear(step->table);
     csv_arena_reset(&step->storage);
+    step->stored_bytes = 0;
+}
+
+static void stash_other_rows(CsvLookup *lookup, Step *step, int count)
+{
+    CsvBatch *batch = &lookup->filter->cursor->batch;
+
+    csv_rows_set_all(&batch->rows, count);
+    csv_stash_add(&step->other.stash, use_keys(lookup, step, &step->other, HASH), lookup->hashes);
+    csv_batch_reset(batch);
+}
+
+static void stash_table(CsvLookup *lookup, Step *step)
+{
+    CsvVector *columns = lookup->columns + step->first_column;
+    int count = 0;
+
+    for (uint32 entry = 0; entry < step->table->count; entry++) {
+        for (const Match *match = *(Match **) csv_keys_state(step->table, entry); match;
+             match = match->next) {
+            for (int i = 0; i < step->column_count; i++)
+                csv_vector_set_stored(&columns[i], count, match->cells[i]);
+            if (++count == lookup->filter->cursor->batch.capacity) {
+                stash_other_rows(lookup, step, count);
+                count = 0;
+            }
+        }
+    }
+    stash_other_rows(lookup, step, count);
+    clear_table(step);
+    step->partition = UNREAD;
 }
 
 static void take_rows(CsvLookup *lookup, Step *step, int count)
 {
-    CsvBatch *batch = &lookup->filter->cursor->batch;
-
-    if (!step->spills) {
-        index_rows(lookup, step, count);
+    if (step->partition != ALL_HELD) {
+        stash_other_rows(lookup, step, count);
         return;
     }
-    csv_rows_set_all(&batch->rows, count);
-    csv_stash_add(&step->other.stash, use_keys(lookup, step, &step->other, HASH), lookup->hashes);
-    csv_batch_reset(batch);
+    index_rows(lookup, step, count);
+    if (csv_keys_full(step->table, 0, step->stored_bytes))
+        stash_table(lookup, step);
 }
 
 static void take_slot(CsvLookup *lookup, const Step *step, const TupleTableSlot *slot, int row)
@@ -269,16 +298,6 @@ static void take_slot(CsvLookup *lookup, const Step *step, const TupleTableSlot 
     MemoryContextSwitchTo(caller);
 }
 
-/* A table's own filter may have left little enough to hold after all. */
-static void settle_step(CsvLookup *lookup, Step *step)
-{
-    bool fits = step->other.stash.bytes * HELD_PER_STASHED <= get_hash_memory_limit();
-
-    step->partition = fits ? ALL_HELD : UNREAD;
-    for (int partition = 0; step->spills && fits && partition < CSV_PARTITIONS; partition++)
-        index_partition(lookup, step, partition);
-}
-
 static void load_tables(CsvLookup *lookup)
 {
     CsvBatch *batch = &lookup->filter->cursor->batch;
@@ -287,8 +306,10 @@ static void load_tables(CsvLookup *lookup)
     Step *step = lookup->steps;
     int count = 0;
 
-    for (int i = 0; i < lookup->step_count; i++)
+    for (int i = 0; i < lookup->step_count; i++) {
         clear_table(&lookup->steps[i]);
+        lookup->steps[i].partition = ALL_HELD;
+    }
     csv_batch_reset(batch);
     for (TupleTableSlot *slot; (slot = ExecProcNode(lookup->others)) && !TTS_EMPTY(slot); count++) {
         Step *own = lookup->steps;
@@ -296,7 +317,8 @@ static void load_tables(CsvLookup *lookup)
         slot_getallattrs(slot);
         if (lookup->step_count > 1)
             own += DatumGetInt32(slot->tts_values[slot->tts_nvalid - 1]);
-        if (own != step || count == batch->capacity) {
+        if (own != step || count == batch->capacity ||
+            MemoryContextMemAllocated(batch->arena.memory, false) > MAX_BATCH_BYTES) {
             take_rows(lookup, step, count);
             step = own;
             count = 0;
@@ -304,8 +326,6 @@ static void load_tables(CsvLookup *lookup)
         take_slot(lookup, step, slot, count);
     }
     take_rows(lookup, step, count);
-    for (int i = 0; i < lookup->step_count; i++)
-        settle_step(lookup, &lookup->steps[i]);
     MemoryContextSwitchTo(caller);
     lookup->loaded = true;
 }

@@ -1,6 +1,7 @@
 /*
  * Joins of a cursor's rows to smaller tables, on batches. Those tables' columns follow the cursor's
- * own in the numbering that expressions use.
+ * own in the numbering that expressions use. Once one turns out too large to hold, both sides are
+ * partitioned.
  */
 #ifndef CSV_EXEC_LOOKUP_H
 #define CSV_EXEC_LOOKUP_H
@@ -16,7 +17,6 @@ bool csv_lookup_can_hash(const OpExpr *equality);
 typedef struct CsvJoins {
     List *types;      /* JOIN_INNER, JOIN_LEFT, JOIN_SEMI or JOIN_ANTI */
     List *widths;     /* its number of columns */
-    List *spills;     /* whether it may be too large to hold, so that both sides are partitioned */
     List *equalities; /* lists, with that table's side on the right */
     List *conditions; /* lists, for the rows that come out */
 } CsvJoins;

@@ -22,7 +22,6 @@ void csv_stash_add(CsvStash *stash, CsvRows rows, const uint64 *hashes)
 
     CSV_EACH_ROW (row, rows) {
         int partition = csv_partition_of_hash(hashes[row], 0);
-        int before = spill->open[partition].len;
 
         for (int i = 0; i < count; i++) {
             const CsvVector *vector = list_nth(stash->vectors, i);
@@ -32,7 +31,6 @@ void csv_stash_add(CsvStash *stash, CsvRows rows, const uint64 *hashes)
             if (csv_stored_is_reference(&vector->type, cell))
                 csv_spill_put_reference(spill, partition, &vector->type, cell);
         }
-        stash->bytes += spill->open[partition].len - before;
         csv_spill_end_record(spill, partition);
     }
     MemoryContextSwitchTo(caller);

@@ -8,7 +8,6 @@ typedef struct CsvStash {
     List *vectors;
     CsvSpill *spill; /* NULL while it is empty */
     MemoryContext memory;
-    size_t bytes;
     char *next; /* in the segment that is being read */
     char *end;
 } CsvStash;
@@ -22,8 +21,7 @@ void csv_stash_add(CsvStash *stash, CsvRows rows, const uint64 *hashes);
 /* Once one is opened, no more rows may be added. */
 void csv_stash_open(CsvStash *stash, int partition);
 
-/* Puts up to `capacity` rows in the vectors, until the next call. Returns how many; 0 at the end.
- */
+/* Puts up to `capacity` rows in the vectors, until the next call. Returns 0 at the end. */
 int csv_stash_read(CsvStash *stash, int capacity);
 
 #endif

@@ -90,7 +90,6 @@ static bool add_step(PlannerInfo *root, CsvJoin *join, const RelOptInfo *joined,
     join->others = lappend(list_copy(join->others), other);
     steps->types = lappend_int(list_copy(steps->types), type);
     steps->widths = lappend_int(list_copy(steps->widths), list_length(other->reltarget->exprs));
-    steps->spills = lappend_int(list_copy(steps->spills), tables > 1);
     steps->equalities = lappend(list_copy(steps->equalities), equalities);
     steps->conditions = lappend(list_copy(steps->conditions),
                                 extract_actual_clauses(csv_order_clauses(root, conditions), false));

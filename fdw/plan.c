@@ -15,9 +15,8 @@ static const size_t expression_lists[] = {
     AT(filter),        AT(file_filter),      AT(joins.equalities), AT(joins.conditions),
     AT(grouping.keys), AT(grouping.outputs), AT(sort.keys),        AT(limits)};
 
-static const size_t other_lists[] = {AT(columns),      AT(joins.types),      AT(joins.widths),
-                                     AT(joins.spills), AT(grouping.clauses), AT(grouping.sets),
-                                     AT(sort.clauses)};
+static const size_t other_lists[] = {AT(columns),          AT(joins.types),   AT(joins.widths),
+                                     AT(grouping.clauses), AT(grouping.sets), AT(sort.clauses)};
 
 static List *pack_lists(const CsvPlan *plan, const size_t *offsets, int count)
 {

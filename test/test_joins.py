@@ -182,6 +182,17 @@ def test_a_table_past_work_mem_is_not_held(db):
     assert not pushes(db, "Pushed Join", query, t=facts, s=other)
 
 
+@measures_memory
+def test_toasted_values_are_not_held(db):
+    facts = db.table("k int", "".join(f"{i % 400}\n" for i in range(5000)))
+    db.run("CREATE TABLE s AS SELECT k, repeat('x', 300000) AS v FROM generate_series(0, 399) k")
+    db.run("ANALYZE s")
+    query = "count(v) FROM {t} JOIN s USING (k)"
+    assert pushes(db, "Pushed Join", query, t=facts)
+    assert peak_growth(db, "SELECT " + query.format(t=facts)) < 50
+    assert answer(db, query, t=facts) == [("5000",)]
+
+
 def test_a_bad_value_in_a_row_with_several_matches(db):
     facts = db.table("k int, n int", "1,1\n" * 3000 + "1,x\n")
     other = db.heap("k int", "1\n1\n")
