@@ -5,6 +5,7 @@ import itertools
 import os
 import re
 import shutil
+import subprocess
 import time
 from pathlib import Path
 
@@ -344,8 +345,18 @@ class Database:
     # The server process
 
     def descriptors(self):
-        """How many files the backend has open."""
-        return len(self.column("SELECT pg_ls_dir('/proc/self/fd')"))
+        """How many files the backend has open, but for tables and WAL, which come and go."""
+        folder = Path(f"/proc/{self.value('SELECT pg_backend_pid()')}/fd")
+        owner = folder.stat()
+        # In a container, even root may not read another user's links.
+        targets = subprocess.check_output(
+            ["find", folder, "-type", "l", "-printf", "%l\n"],
+            user=owner.st_uid,
+            group=owner.st_gid,
+            cwd="/",
+            text=True,
+        )
+        return sum(not re.search(r"/(base/\d+|global|pg_wal)/", t) for t in targets.splitlines())
 
     def megabytes(self, measure):
         """A line of the backend's status: RssAnon now, or VmHWM at its peak."""

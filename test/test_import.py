@@ -161,7 +161,7 @@ def test_inference_is_cancellable_and_leaves_no_file_open(db):
     with Fails(code="57014"):
         db.run("SELECT csv_sniff(%s) FROM generate_series(1, 100000)", path)
     db.set(statement_timeout=None)
-    assert db.descriptors() <= before + 2  # the catalogs that it opened
+    assert db.descriptors() == before
 
 
 def test_memory_does_not_grow_with_the_file(db):

@@ -191,7 +191,6 @@ def test_scans_failed_in_subtransactions_return_their_descriptors(db):
     attempts = f"""DO $$ BEGIN FOR i IN 1..500 LOOP
         BEGIN PERFORM sum(id) FROM {t}; EXCEPTION WHEN data_exception THEN END;
         END LOOP; END $$"""
-    db.descriptors()
     db.run(attempts)
     before = db.descriptors()
     db.run(f"BEGIN; {attempts}")
