@@ -1,4 +1,4 @@
-/* Plans GROUP BY, DISTINCT and aggregates over a table, or its joins to small ones, as one scan. */
+/* Plans GROUP BY, DISTINCT and aggregates over a table, or its joins to others, as one scan. */
 #include "postgres.h"
 
 #include "nodes/makefuncs.h"

@@ -32,8 +32,7 @@ static bool needs_text(const RelOptInfo *rel)
     return false;
 }
 
-/* A lookup is partitioned only once, so this goes by the whole table, not by what its filter may
- * leave. */
+/* A lookup is partitioned only once, so this counts the whole table, whatever its filter. */
 static double bytes_to_hold(PlannerInfo *root, const RelOptInfo *rel)
 {
     const RangeTblEntry *entry = planner_rt_fetch(rel->relid, root);

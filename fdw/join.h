@@ -1,4 +1,4 @@
-/* Recognizes joins of a large CSV table to small tables, which an aggregating scan can run. */
+/* Recognizes joins of a large CSV table to smaller tables, which an aggregating scan can run. */
 #ifndef CSV_FDW_JOIN_H
 #define CSV_FDW_JOIN_H
 
@@ -11,7 +11,6 @@ typedef struct CsvJoin {
     List *others; /* RelOptInfos, in the order in which they are joined */
     CsvJoins steps;
     double probes; /* the rows that go into all the steps */
-
 } CsvJoin;
 
 void csv_join_install_hook(void);

@@ -1,4 +1,4 @@
-"""Joins to small tables, grouping sets and top-N, against heap tables."""
+"""Joins to smaller tables, grouping sets and top-N, against heap tables."""
 
 import random
 
