@@ -3,12 +3,16 @@
 #include "access/htup_details.h"
 #include "access/transam.h"
 #include "catalog/pg_aggregate.h"
+#include "catalog/pg_proc.h"
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "utils/acl.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
 #include "exec/accumulator.h"
+#include "table/compat.h"
 
 static FormData_pg_aggregate read_catalog(Oid aggregate)
 {
@@ -91,4 +95,12 @@ CsvFinisher csv_finisher(const Aggref *aggregate, const CsvAccumulator *accumula
     if (OidIsValid(final_function))
         fmgr_info(final_function, &finisher.final_function);
     return finisher;
+}
+
+void csv_check_may_run(const Aggref *aggregate, ObjectType called)
+{
+    AclResult result = csv_function_aclcheck(aggregate->aggfnoid, GetUserId(), ACL_EXECUTE);
+
+    if (result != ACLCHECK_OK)
+        aclcheck_error(result, called, get_func_name(aggregate->aggfnoid));
 }

@@ -3,7 +3,7 @@
 #define CSV_EXEC_ACCUMULATOR_H
 
 #include "fmgr.h"
-#include "nodes/primnodes.h"
+#include "nodes/parsenodes.h"
 
 #include "exec/order.h"
 #include "exec/spill.h"
@@ -69,6 +69,9 @@ const CsvStateKind *csv_state_kind_of(const Aggref *aggregate);
 
 CsvAccumulator csv_accumulator(const Aggref *aggregate);
 CsvFinisher csv_finisher(const Aggref *aggregate, const CsvAccumulator *accumulator);
+
+/* Raises unless the current role may call it. */
+void csv_check_may_run(const Aggref *aggregate, ObjectType called);
 
 /* One of the arguments that vary by row, or NULL past the last. */
 static inline Expr *csv_aggregated(const Aggref *aggregate, int which)

@@ -1,12 +1,9 @@
 #include "postgres.h"
 
-#include "catalog/pg_proc.h"
 #include "executor/executor.h"
 #include "executor/nodeHash.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
-#include "utils/acl.h"
-#include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
 #include "exec/aggregate_state.h"
@@ -63,14 +60,6 @@ static Input *find_input(CsvAggregation *aggregation, CsvEvaluator *evaluator,
     return input;
 }
 
-static void check_may_run(const Aggref *aggregate)
-{
-    AclResult result = csv_function_aclcheck(aggregate->aggfnoid, GetUserId(), ACL_EXECUTE);
-
-    if (result != ACLCHECK_OK)
-        aclcheck_error(result, OBJECT_AGGREGATE, get_func_name(aggregate->aggfnoid));
-}
-
 /* Returns how the groups are told apart, with room for a DISTINCT argument. */
 static CsvKeySpec *compile_keys(CsvAggregation *aggregation, CsvEvaluator *evaluator,
                                 const CsvGrouping *grouping)
@@ -116,7 +105,7 @@ CsvAggregation *csv_aggregation_create(CsvEvaluator *evaluator, const CsvFilter 
         if (!IsA(aggregate, Aggref))
             continue;
         input = find_input(aggregation, evaluator, aggregate);
-        check_may_run(aggregate);
+        csv_check_may_run(aggregate, OBJECT_AGGREGATE);
         if (aggregate->aggdistinct != NIL) {
             specs[count] =
                 csv_key_spec(input->arguments[0]->source, linitial(aggregate->aggdistinct));

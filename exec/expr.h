@@ -63,6 +63,9 @@ bool csv_expr_is_supported(Node *expr);
 
 CsvExpr *csv_expr_compile(CsvEvaluator *evaluator, Expr *expr);
 
+/* Compiles it only to learn what it is like. */
+const CsvExpr *csv_expr_describe(const CsvTable *table, Expr *expr);
+
 /* Converts the columns that it reads. A bad value may remove rows from the batch. */
 void csv_expr_prepare(const CsvExpr *expr);
 

@@ -388,3 +388,11 @@ CsvExpr *csv_expr_compile(CsvEvaluator *evaluator, Expr *expr)
     evaluator->nodes = lappend(evaluator->nodes, node);
     return node;
 }
+
+const CsvExpr *csv_expr_describe(const CsvTable *table, Expr *expr)
+{
+    CsvEvaluator *evaluator = palloc0(sizeof *evaluator);
+
+    evaluator->table = table;
+    return csv_expr_compile(evaluator, expr);
+}

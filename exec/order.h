@@ -10,7 +10,7 @@
 #include "exec/vector.h"
 
 typedef struct CsvOrdering {
-    CsvType type; /* of any kind but CSV_KIND_DATUM */
+    CsvType type;
     Oid collation;
     bool by_bytes;
 } CsvOrdering;
@@ -56,6 +56,7 @@ CSV_INLINE int csv_order_decimals(CsvCell a, CsvCell b)
 
 int csv_order_texts(const CsvOrdering *ordering, CsvCell a, CsvCell b);
 
+/* For any kind but CSV_KIND_DATUM. */
 CSV_INLINE int csv_order_as(CsvKind kind, const CsvOrdering *ordering, CsvCell a, CsvCell b)
 {
     if (kind == CSV_KIND_INTEGER)
@@ -64,13 +65,6 @@ CSV_INLINE int csv_order_as(CsvKind kind, const CsvOrdering *ordering, CsvCell a
         return csv_order_floats(a.value.real, b.value.real);
     return kind == CSV_KIND_DECIMAL ? csv_order_decimals(a, b) : csv_order_texts(ordering, a, b);
 }
-
-/* Compiles an inline function, whose first argument is a kind, once for each kind. */
-#define CSV_FOR_KIND(kind, function, ...)                                                          \
-    ((kind) == CSV_KIND_INTEGER   ? function(CSV_KIND_INTEGER, __VA_ARGS__)                        \
-     : (kind) == CSV_KIND_FLOAT   ? function(CSV_KIND_FLOAT, __VA_ARGS__)                          \
-     : (kind) == CSV_KIND_DECIMAL ? function(CSV_KIND_DECIMAL, __VA_ARGS__)                        \
-                                  : function(CSV_KIND_TEXT, __VA_ARGS__))
 
 /* The part of a text that counts in comparisons: char(n) ignores trailing blanks. */
 CSV_INLINE CsvSpan csv_significant_text(Oid type, CsvCell cell)

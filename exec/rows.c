@@ -65,7 +65,7 @@ static void prepare_qual(CsvCursor *cursor, const CsvRowQual *qual)
             (void) csv_cursor_convert(cursor, lfirst_int(cell));
 }
 
-static bool next_batch(CsvRowSource *source)
+bool csv_row_source_advance(CsvRowSource *source)
 {
     CsvCursor *cursor = source->filter->cursor;
 
@@ -73,9 +73,18 @@ static bool next_batch(CsvRowSource *source)
     if (!csv_cursor_next(cursor))
         return false;
     source->recheck = !csv_filter_apply(source->filter);
-    source->row_by_row = source->recheck || source->residual.state;
     if (source->top_n && cursor->batch.rows.count > 0)
         csv_top_n_apply(source->top_n, &cursor->batch.rows, fill_sort_key, source);
+    return true;
+}
+
+static bool next_batch(CsvRowSource *source)
+{
+    CsvCursor *cursor = source->filter->cursor;
+
+    if (!csv_row_source_advance(source))
+        return false;
+    source->row_by_row = source->recheck || source->residual.state;
     if (!source->row_by_row)
         make_datums(source);
     else if (!source->recheck)
@@ -152,12 +161,7 @@ bool csv_row_source_next(CsvRowSource *source, TupleTableSlot *slot)
                 return false;
         }
         row = rows->ids[source->next++];
-        /* The slot is reused as it is, unless something above has materialized it. */
-        if (TTS_SHOULDFREE(slot) || TTS_EMPTY(slot)) {
-            ExecClearTuple(slot);
-            memset(slot->tts_isnull, true, slot->tts_tupleDescriptor->natts);
-            ExecStoreVirtualTuple(slot);
-        }
+        csv_slot_reuse(slot);
         if (!source->row_by_row) {
             store_row(source, slot, row);
             return true;

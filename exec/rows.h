@@ -45,4 +45,17 @@ CsvTopN *csv_row_source_limit(CsvRowSource *source, CsvEvaluator *evaluator, con
 /* Stores the next row in a slot of the table's shape, with NULL in the other columns. */
 bool csv_row_source_next(CsvRowSource *source, TupleTableSlot *slot);
 
+/* For a caller that takes whole batches: leaves the next one's rows, if any pass, in the cursor. */
+bool csv_row_source_advance(CsvRowSource *source);
+
+/* Readies a slot for some of its values. It is reused as it is, unless it has been materialized. */
+static inline void csv_slot_reuse(TupleTableSlot *slot)
+{
+    if (TTS_SHOULDFREE(slot) || TTS_EMPTY(slot)) {
+        ExecClearTuple(slot);
+        memset(slot->tts_isnull, true, slot->tts_tupleDescriptor->natts);
+        ExecStoreVirtualTuple(slot);
+    }
+}
+
 #endif

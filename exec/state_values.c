@@ -12,13 +12,12 @@
 #include "utils/typcache.h"
 
 #include "exec/accumulator.h"
+#include "exec/sort_key.h"
 #include "table/compat.h"
 
 #define FIRST_KEYS 7
 #define RUN_KEYS 8191
 #define MAX_BUCKET_BITS 11
-#define TOP_BIT (UINT64CONST(1) << 63)
-#define NAN_KEY PG_UINT64_MAX
 
 /* A bytea, so that it is flushed as any other value is. Its size covers the keys in use. */
 typedef struct Run {
@@ -87,16 +86,14 @@ bool csv_percentile_is_supported(const Aggref *aggregate)
 
 CSV_INLINE uint64 key_of(CsvKind kind, CsvCell cell)
 {
-    uint64 bits = cell.value.integer;
-
-    if (kind == CSV_KIND_FLOAT)
-        return isnan(cell.value.real) ? NAN_KEY : bits ^ (-(bits >> 63) | TOP_BIT);
-    return kind == CSV_KIND_DECIMAL && cell.extra == CSV_WIDE ? NAN_KEY : bits ^ TOP_BIT;
+    return kind == CSV_KIND_DECIMAL && cell.extra == CSV_WIDE ? CSV_NAN_WORD
+                                                              : csv_sort_word(kind, cell.value);
 }
 
 static CsvValue value_of(CsvKind kind, uint64 key)
 {
-    return (CsvValue){(int64) (kind == CSV_KIND_FLOAT && !(key & TOP_BIT) ? ~key : key ^ TOP_BIT)};
+    return (CsvValue){
+        (int64) (kind == CSV_KIND_FLOAT && !(key & CSV_TOP_BIT) ? ~key : key ^ CSV_TOP_BIT)};
 }
 
 static void spill_run(const CsvAccumulator *accumulator, Values *state, CsvSegment second)
@@ -246,7 +243,7 @@ static Datum percentile(const CsvFinisher *finisher, const Values *state, double
     if (place > floor(place))
         cell.value.real +=
             (place - floor(place)) * (value_of(type->kind, next).real - cell.value.real);
-    if (type->kind == CSV_KIND_DECIMAL && key == NAN_KEY)
+    if (type->kind == CSV_KIND_DECIMAL && key == CSV_NAN_WORD)
         return DirectFunctionCall1(float8_numeric, Float8GetDatum(NAN));
     cell.extra = fixed_scale(finisher->aggregate);
     return csv_cell_to_datum(type, cell, arena);

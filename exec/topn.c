@@ -2,20 +2,10 @@
 
 #include "lib/binaryheap.h"
 #include "miscadmin.h"
-#include "nodes/nodeFuncs.h"
 #include "utils/memutils.h"
-#include "utils/typcache.h"
 
 #include "exec/keys.h"
-#include "exec/order.h"
 #include "exec/topn.h"
-
-typedef struct SortKey {
-    const CsvVector *vector;
-    CsvOrdering ordering;
-    int direction;  /* -1 if it descends */
-    int null_place; /* -1 if NULL comes first */
-} SortKey;
 
 /* One of the best rows so far. */
 typedef struct Entry {
@@ -38,7 +28,7 @@ struct CsvTopN {
     CsvArena scratch;
     char **best; /* by row */
 
-    SortKey *keys; /* those after the partition's */
+    CsvSortKey *keys; /* those after the partition's */
     int key_count;
     bool with_ties;
     int limit; /* 0 where every row passes */
@@ -46,20 +36,6 @@ struct CsvTopN {
     Entry *candidate;
     bool *chosen; /* by row */
 };
-
-bool csv_sort_key_descends(Node *key, const SortGroupClause *clause)
-{
-    return clause->sortop == lookup_type_cache(exprType(key), TYPECACHE_GT_OPR)->gt_opr;
-}
-
-bool csv_sort_key_is_supported(Node *key, const SortGroupClause *clause)
-{
-    CsvKind kind = csv_type_of(exprType(key)).kind;
-
-    return kind != CSV_KIND_DATUM && (kind != CSV_KIND_TEXT || OidIsValid(exprCollation(key))) &&
-           (csv_sort_key_descends(key, clause) ||
-            clause->sortop == lookup_type_cache(exprType(key), TYPECACHE_LT_OPR)->lt_opr);
-}
 
 static size_t entry_size(const CsvTopN *top)
 {
@@ -75,7 +51,7 @@ CsvTopN *csv_top_n_create(const CsvSort *sort, const CsvVector *const *vectors, 
     *top = (CsvTopN){
         .vectors = vectors,
         .best = palloc(capacity * sizeof(char *)),
-        .keys = palloc(list_length(sort->keys) * sizeof(SortKey)),
+        .keys = palloc(list_length(sort->keys) * sizeof(CsvSortKey)),
         .key_count = list_length(sort->keys) - parts,
         .with_ties = sort->with_ties,
         .memory =
@@ -90,22 +66,12 @@ CsvTopN *csv_top_n_create(const CsvSort *sort, const CsvVector *const *vectors, 
         if (i < parts)
             specs[i] = csv_key_spec((Expr *) key, clause);
         else
-            top->keys[i - parts] = (SortKey){
-                vectors[i], csv_ordering(vectors[i]->type, exprCollation(key)),
-                csv_sort_key_descends(key, clause) ? -1 : 1, clause->nulls_first ? -1 : 1};
+            top->keys[i - parts] = csv_sort_key(key, clause, i);
     }
     csv_arena_init(&top->scratch);
     top->partitions = csv_keys_create(specs, parts, sizeof(Best), (size_t) work_mem * 1024,
                                       capacity, &top->scratch);
     return top;
-}
-
-/* Above 0 if `a` sorts after `b`. */
-CSV_INLINE int compare_cells(CsvKind kind, const SortKey *key, CsvCell a, CsvCell b)
-{
-    if (CSV_UNLIKELY(a.extra == CSV_NULL_CELL || b.extra == CSV_NULL_CELL))
-        return ((a.extra == CSV_NULL_CELL) - (b.extra == CSV_NULL_CELL)) * key->null_place;
-    return csv_order_as(kind, &key->ordering, a, b) * key->direction;
 }
 
 static int compare_entries(Datum a, Datum b, void *context)
@@ -114,9 +80,9 @@ static int compare_entries(Datum a, Datum b, void *context)
     int order = 0;
 
     for (int i = 0; i < top->key_count && order == 0; i++)
-        order = compare_cells(top->keys[i].ordering.type.kind, &top->keys[i],
-                              ((Entry *) DatumGetPointer(a))->cells[i],
-                              ((Entry *) DatumGetPointer(b))->cells[i]);
+        order = csv_sort_key_compare(top->keys[i].ordering.type.kind, &top->keys[i],
+                                     ((Entry *) DatumGetPointer(a))->cells[i],
+                                     ((Entry *) DatumGetPointer(b))->cells[i]);
     return order;
 }
 
@@ -134,8 +100,8 @@ static Entry *worst_entry(const Best *best)
 
 CSV_INLINE int drop_by_first_key(CsvKind kind, CsvTopN *top, CsvRows rows)
 {
-    const SortKey key = top->keys[0];
-    const CsvVector vector = *key.vector;
+    const CsvSortKey key = top->keys[0];
+    const CsvVector vector = *top->vectors[key.column];
     char *const *bests = top->best;
     int count = 0;
 
@@ -143,8 +109,8 @@ CSV_INLINE int drop_by_first_key(CsvKind kind, CsvTopN *top, CsvRows rows)
         const Best *best = (Best *) bests[row];
 
         rows.ids[count] = row;
-        count += !best->full ||
-                 compare_cells(kind, &key, csv_vector_stored(&vector, row), best->worst) <= 0;
+        count += !best->full || csv_sort_key_compare(kind, &key, csv_vector_stored(&vector, row),
+                                                     best->worst) <= 0;
     }
     return count;
 }
@@ -152,7 +118,7 @@ CSV_INLINE int drop_by_first_key(CsvKind kind, CsvTopN *top, CsvRows rows)
 static Datum load_candidate(CsvTopN *top, int row)
 {
     for (int i = 0; i < top->key_count; i++)
-        top->candidate->cells[i] = csv_vector_stored(top->keys[i].vector, row);
+        top->candidate->cells[i] = csv_vector_stored(top->vectors[top->keys[i].column], row);
     return PointerGetDatum(top->candidate);
 }
 
@@ -168,7 +134,7 @@ static void offer(CsvTopN *top, int row)
     if (replacing && entry->batch == top->batch)
         top->chosen[entry->row] = false;
     for (int i = 0; i < top->key_count; i++) {
-        const SortKey *key = &top->keys[i];
+        const CsvSortKey *key = &top->keys[i];
         CsvCell cell = top->candidate->cells[i];
 
         if (replacing && csv_stored_is_reference(&key->ordering.type, entry->cells[i]))
@@ -190,10 +156,12 @@ static void offer(CsvTopN *top, int row)
 /* In a file that is sorted the other way, each row would beat the one before it. */
 static bool improves_towards_end(const CsvTopN *top, CsvRows rows)
 {
-    const SortKey *key = &top->keys[0];
+    const CsvSortKey *key = &top->keys[0];
+    const CsvVector *vector = top->vectors[key->column];
 
-    return compare_cells(key->ordering.type.kind, key, csv_vector_stored(key->vector, rows.ids[0]),
-                         csv_vector_stored(key->vector, rows.ids[rows.count - 1])) > 0;
+    return csv_sort_key_compare(key->ordering.type.kind, key,
+                                csv_vector_stored(vector, rows.ids[0]),
+                                csv_vector_stored(vector, rows.ids[rows.count - 1])) > 0;
 }
 
 static void keep_best(CsvTopN *top, CsvRows *rows)
@@ -224,7 +192,7 @@ void csv_top_n_apply(CsvTopN *top, CsvRows *rows, CsvKeyFiller fill, void *conte
     MemoryContext caller;
     size_t used = MemoryContextMemAllocated(top->memory, false);
 
-    /* PostgreSQL's sort can spill, and this cannot. What it forgets only lets more rows pass. */
+    /* The sort can spill, and this cannot. What it forgets only lets more rows pass. */
     if (used > top->partitions->budget || csv_keys_full(top->partitions, 0, used))
         csv_top_n_start(top, parts > 0 ? top->limit : 0);
     if (top->limit == 0)

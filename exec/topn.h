@@ -1,10 +1,8 @@
-/* Drops the rows that cannot be among the first N of a sort. PostgreSQL sorts the others. */
+/* Drops the rows that cannot be among the first N of a sort. The others are sorted later. */
 #ifndef CSV_EXEC_TOPN_H
 #define CSV_EXEC_TOPN_H
 
-#include "nodes/parsenodes.h"
-
-#include "exec/vector.h"
+#include "exec/sort_key.h"
 
 /* Beyond this, most rows would pass anyway. */
 #define CSV_TOP_N_MAX 100000
@@ -18,10 +16,10 @@ typedef struct CsvSort {
     bool with_ties;
 } CsvSort;
 
-bool csv_sort_key_is_supported(Node *key, const SortGroupClause *clause);
-bool csv_sort_key_descends(Node *key, const SortGroupClause *clause);
-
-/* The caller fills `vectors`, one for each key, with batches of up to `capacity` rows. */
+/*
+ * The caller fills `vectors`, one for each key, with batches of up to `capacity` rows. Only those
+ * that part the rows may be of CSV_KIND_DATUM.
+ */
 CsvTopN *csv_top_n_create(const CsvSort *sort, const CsvVector *const *vectors, int capacity);
 
 /* Forgets all rows. With a limit outside 1 to CSV_TOP_N_MAX, every row will pass. */

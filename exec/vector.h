@@ -21,6 +21,13 @@ typedef enum CsvKind {
     CSV_KIND_DATUM
 } CsvKind;
 
+/* Compiles an inline function, whose first argument is a kind but CSV_KIND_DATUM, once for each. */
+#define CSV_FOR_KIND(kind, function, ...)                                                          \
+    ((kind) == CSV_KIND_INTEGER   ? function(CSV_KIND_INTEGER, __VA_ARGS__)                        \
+     : (kind) == CSV_KIND_FLOAT   ? function(CSV_KIND_FLOAT, __VA_ARGS__)                          \
+     : (kind) == CSV_KIND_DECIMAL ? function(CSV_KIND_DECIMAL, __VA_ARGS__)                        \
+                                  : function(CSV_KIND_TEXT, __VA_ARGS__))
+
 typedef union CsvValue {
     int64 integer; /* or a decimal's digits */
     double real;

@@ -100,15 +100,29 @@ static List *show_aggregation(const ForeignScanState *node, const CsvPlan *plan,
     return sort_keys;
 }
 
-static void show_top_n(const CsvPlan *plan, List *texts, ExplainState *es)
+/* Adds its direction to the text of each key from `first` on. */
+static List *with_directions(List *texts, int first, List *keys, List *clauses)
 {
-    int parts = plan->sort.partition_count;
-
-    for (int i = parts; i < list_length(texts); i++)
-        if (csv_sort_key_descends(list_nth(plan->sort.keys, i), list_nth(plan->sort.clauses, i)))
+    for (int i = first; i < list_length(texts); i++)
+        if (csv_sort_key_descends(list_nth(keys, i), list_nth(clauses, i)))
             lfirst(list_nth_cell(texts, i)) = psprintf("%s DESC", (char *) list_nth(texts, i));
-    show_texts("Pushed Top-N", list_copy_tail(texts, parts), es);
+    return list_copy_tail(texts, first);
+}
+
+static void show_top_n(const CsvSort *sort, List *texts, ExplainState *es)
+{
+    int parts = sort->partition_count;
+
+    show_texts("Pushed Top-N", with_directions(texts, parts, sort->keys, sort->clauses), es);
     show_texts("Top-N Of Each", list_truncate(texts, parts), es);
+}
+
+static void show_order(const ForeignScanState *node, const CsvOrder *order, ExplainState *es)
+{
+    show_texts("Pushed Sort",
+               with_directions(deparse_each(node, order->keys, es), 0, order->keys, order->clauses),
+               es);
+    show_texts("Pushed Window Functions", deparse_each(node, order->functions, es), es);
 }
 
 static const char *show_byte(int byte)
@@ -143,6 +157,9 @@ static void show_format(const CsvScan *scan, ExplainState *es)
 static void show_counters(const CsvScan *scan, ExplainState *es)
 {
     const uint64 *totals = scan->cursor->totals;
+    int64 spills = scan->aggregation ? csv_aggregation_flushes(scan->aggregation)
+                   : scan->sorted    ? csv_sorted_spills(scan->sorted)
+                                     : 0;
 
     csv_cursor_end_pass(scan->cursor);
     ExplainPropertyUInteger("Bytes Read", NULL, totals[CSV_COUNT_BYTES], es);
@@ -150,8 +167,8 @@ static void show_counters(const CsvScan *scan, ExplainState *es)
     ExplainPropertyUInteger("Files Skipped", NULL, totals[CSV_COUNT_FILES_SKIPPED], es);
     ExplainPropertyUInteger("Rows Filtered", NULL, totals[CSV_COUNT_FILTERED], es);
     ExplainPropertyUInteger("Rows Rejected", NULL, totals[CSV_COUNT_REJECTED], es);
-    if (scan->aggregation && csv_aggregation_flushes(scan->aggregation) > 0)
-        ExplainPropertyInteger("Spills", NULL, csv_aggregation_flushes(scan->aggregation), es);
+    if (spills > 0)
+        ExplainPropertyInteger("Spills", NULL, spills, es);
 }
 
 static void explain_scan(ForeignScanState *node, ExplainState *es)
@@ -167,7 +184,8 @@ static void explain_scan(ForeignScanState *node, ExplainState *es)
     show_clauses(node, "Pushed Filter", plan->filter, es);
     if (plan->mode == CSV_PLAN_AGGREGATE)
         sort_keys = show_aggregation(node, plan, es);
-    show_top_n(plan, deparse_each(node, sort_keys, es), es);
+    show_top_n(&plan->sort, deparse_each(node, sort_keys, es), es);
+    show_order(node, &plan->order, es);
     if (es->verbose)
         show_format(scan, es);
     if (es->analyze && scan->cursor)

@@ -14,6 +14,7 @@
 #include "fdw/callbacks.h"
 #include "fdw/join.h"
 #include "fdw/ranking.h"
+#include "fdw/windowing.h"
 #include "table/compat.h"
 
 /* Lists the aggregates in an expression. True if it needs anything but those and the keys. */
@@ -175,7 +176,11 @@ static void get_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptIn
 {
     const CsvRelation *relation = csv_relation_of(input);
 
-    if (relation && relation->all_pushable && !input->lateral_relids && !IS_DUMMY_REL(input))
+    if (!relation || !relation->all_pushable || input->lateral_relids || IS_DUMMY_REL(input))
+        return;
+    if (stage == UPPERREL_WINDOW)
+        csv_windowing_add_path(root, input, output);
+    else
         plan_grouping(root, stage, &(Grouping){input, output, .join = {.own = input}}, extra);
 }
 
@@ -200,8 +205,6 @@ ForeignScan *csv_grouping_plan(PlannerInfo *root, const ForeignPath *path, List 
     CsvPlan plan = csv_plan_unpack(packed);
     List *outputs = list_concat_copy(plan.grouping.keys, plan.grouping.outputs);
     Index varno = linitial_int(lthird(path->fdw_private));
-    List *scan_target = NIL;
-    ListCell *cell;
 
     if (outer) {
         /* A column for each join, always NULL, for EXPLAIN. Its odd shape matches no expression. */
@@ -214,12 +217,7 @@ ForeignScan *csv_grouping_plan(PlannerInfo *root, const ForeignPath *path, List 
         linitial(packed) = csv_join_renumber(linitial(packed), find_base_rel(root, (int) varno),
                                              lfourth(path->fdw_private));
     }
-    foreach (cell, outputs)
-        scan_target = lappend(
-            scan_target, makeTargetEntry(copyObject((Expr *) lfirst(cell)),
-                                         (AttrNumber) (list_length(scan_target) + 1), NULL, false));
-    return csv_plan_make_scan(packed, varno, target, lsecond(path->fdw_private), scan_target,
-                              outer);
+    return csv_plan_make_scan(packed, varno, target, lsecond(path->fdw_private), outputs, outer);
 }
 
 void csv_grouping_register(FdwRoutine *routine)

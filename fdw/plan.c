@@ -13,10 +13,12 @@
 
 static const size_t expression_lists[] = {
     AT(filter),        AT(file_filter),      AT(joins.equalities), AT(joins.conditions),
-    AT(grouping.keys), AT(grouping.outputs), AT(sort.keys),        AT(limits)};
+    AT(grouping.keys), AT(grouping.outputs), AT(sort.keys),        AT(limits),
+    AT(order.keys),    AT(order.functions)};
 
 static const size_t other_lists[] = {AT(columns),          AT(joins.types),   AT(joins.widths),
-                                     AT(grouping.clauses), AT(grouping.sets), AT(sort.clauses)};
+                                     AT(grouping.clauses), AT(grouping.sets), AT(sort.clauses),
+                                     AT(order.clauses),    AT(order.windows)};
 
 static List *pack_lists(const CsvPlan *plan, const size_t *offsets, int count)
 {
@@ -75,13 +77,19 @@ static Node *without_columns(Node *node, void *context)
  * fdw_private. Their outline goes in fdw_exprs, which is never evaluated, so that the plan depends
  * on their functions and is rescanned when their parameters change.
  */
-ForeignScan *csv_plan_make_scan(List *packed, Index varno, List *target, List *qual,
-                                List *scan_target, Plan *outer)
+ForeignScan *csv_plan_make_scan(List *packed, Index varno, List *target, List *qual, List *outputs,
+                                Plan *outer)
 {
-    Index scanned = csv_plan_unpack(packed).mode == CSV_PLAN_AGGREGATE ? 0 : varno;
+    Index scanned = csv_plan_unpack(packed).mode >= CSV_PLAN_AGGREGATE ? 0 : varno;
     List *private = copyObject(packed);
     Node *expressions = linitial(private);
+    List *scan_target = NIL;
+    ListCell *cell;
 
+    foreach (cell, outputs)
+        scan_target = lappend(
+            scan_target, makeTargetEntry(copyObject((Expr *) lfirst(cell)),
+                                         (AttrNumber) (list_length(scan_target) + 1), NULL, false));
     fix_opfuncids(expressions);
     ChangeVarNodes(expressions, (int) varno, 1, 0);
     return make_foreignscan(target, qual, scanned, (List *) without_columns(expressions, NULL),

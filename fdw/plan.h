@@ -6,11 +6,14 @@
 #include "nodes/plannodes.h"
 
 #include "exec/aggregate.h"
+#include "exec/sorted.h"
 
 typedef enum CsvPlanMode {
     CSV_PLAN_ROWS,     /* which a LIMIT may stop at any point */
     CSV_PLAN_ALL_ROWS, /* for a sort, which reads them all */
-    CSV_PLAN_AGGREGATE
+    /* These return tuples of a shape of their own: */
+    CSV_PLAN_AGGREGATE,
+    CSV_PLAN_WINDOWS
 } CsvPlanMode;
 
 typedef struct CsvPlan {
@@ -26,7 +29,9 @@ typedef struct CsvPlan {
     CsvJoins joins; /* to the outer plan, before aggregating */
     CsvGrouping grouping;
 
-    /* A sort above the scan, of which only the first rows are wanted: */
+    CsvOrder order; /* in which it returns rows */
+
+    /* A sort, in the scan or above it, of which only the first rows are wanted: */
     CsvSort sort;
     List *limits; /* LIMIT, and OFFSET if there is one */
 } CsvPlan;
@@ -35,9 +40,9 @@ typedef struct CsvPlan {
 List *csv_plan_pack(const CsvPlan *plan);
 CsvPlan csv_plan_unpack(List *packed);
 
-/* Takes a packed plan that still has the Vars of relation `varno`. */
-ForeignScan *csv_plan_make_scan(List *packed, Index varno, List *target, List *qual,
-                                List *scan_target, Plan *outer);
+/* Takes a packed plan that still has the Vars of relation `varno`, and its own shape. */
+ForeignScan *csv_plan_make_scan(List *packed, Index varno, List *target, List *qual, List *outputs,
+                                Plan *outer);
 
 /* For an aggregation: the place of each sort key among the group keys and then the aggregates. */
 List *csv_plan_sort_columns(const CsvPlan *plan);

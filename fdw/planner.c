@@ -16,6 +16,8 @@
 #include "fdw/callbacks.h"
 #include "fdw/planner.h"
 #include "fdw/ranking.h"
+#include "fdw/sorting.h"
+#include "fdw/windowing.h"
 #include "table/compat.h"
 #include "table/settings.h"
 
@@ -76,14 +78,6 @@ static bool can_compile(const RelOptInfo *rel, const RestrictInfo *clause)
 {
     return csv_pushdown && bms_is_subset(clause->clause_relids, rel->relids) &&
            csv_expr_is_supported((Node *) clause->clause);
-}
-
-static CsvExpr *describe_clause(const CsvTable *table, const RestrictInfo *clause)
-{
-    CsvEvaluator *evaluator = palloc0(sizeof *evaluator);
-
-    evaluator->table = table;
-    return csv_expr_compile(evaluator, clause->clause);
 }
 
 /* Whether a clause can run ahead of others without showing or raising anything new. */
@@ -250,44 +244,51 @@ static bool is_whole_query(const PlannerInfo *root, const RelOptInfo *rel)
            !query->groupingSets && !root->hasHavingQual;
 }
 
-static ForeignPath *make_path(PlannerInfo *root, RelOptInfo *rel, double rows, double speedup,
-                              List *private)
+static ForeignPath *make_path(PlannerInfo *root, RelOptInfo *rel, const CsvPlan *plan,
+                              double speedup)
 {
     const CsvRelation *relation = rel->fdw_private;
-    Cost startup = rel->baserestrictcost.startup + rel->reltarget->cost.startup;
-    Cost run = relation->read_cost + rows * (cpu_tuple_cost + rel->reltarget->cost.per_tuple);
+    const bool sorts = plan->order.keys != NIL;
+    double rows = (plan->limits ? csv_top_n_rows(root, plan, rel->rows) : rel->rows) / speedup;
+    Cost setup = rel->baserestrictcost.startup + rel->reltarget->cost.startup;
+    Cost read = setup + relation->read_cost / speedup + (sorts ? csv_sorting_cost(rows) : 0);
 
-    return create_foreignscan_path(root, rel, NULL, CSV_PATH_ROWS(clamp_row_est(rows / speedup)),
-                                   startup, startup + run / speedup, NIL, rel->lateral_relids, NULL,
-                                   CSV_PATH_PRIVATE(private));
+    return create_foreignscan_path(
+        root, rel, NULL, CSV_PATH_ROWS(clamp_row_est(rows)), sorts ? read : setup,
+        read + rows * (cpu_tuple_cost + rel->reltarget->cost.per_tuple),
+        sorts ? root->query_pathkeys : NIL, rel->lateral_relids, NULL,
+        CSV_PATH_PRIVATE(sorts || plan->limits ? csv_plan_pack(plan) : NIL));
+}
+
+static void add_paths(PlannerInfo *root, RelOptInfo *rel, const CsvPlan *plan)
+{
+    const CsvRelation *relation = rel->fdw_private;
+    ForeignPath *path = make_path(root, rel, plan, 1);
+
+    path->path.parallel_safe = false;
+    add_path(rel, (Path *) path);
+    if (relation->workers == 0)
+        return;
+    path = make_path(root, rel, plan, relation->speedup);
+    path->path.parallel_aware = true;
+    path->path.parallel_workers = relation->workers;
+    add_partial_path(rel, (Path *) path);
 }
 
 static void get_paths(PlannerInfo *root, RelOptInfo *rel, Oid relid)
 {
     CsvRelation *relation = rel->fdw_private;
-    double rows = rel->rows;
-    List *private = NIL;
-    ForeignPath *path;
-    CsvPlan plan;
+    CsvPlan plan = csv_plan_draining(rel, CSV_PLAN_ALL_ROWS);
 
     relation->columns =
         csv_columns_of((Node *) rel->reltarget->exprs, rel->relid, relation->table->column_count);
     estimate_costs(root, rel, relation);
-    plan = csv_plan_draining(rel, CSV_PLAN_ALL_ROWS);
-    if (relation->all_pushable && is_whole_query(root, rel) &&
-        csv_plan_top_n(root, &plan, relation->workers > 0)) {
-        rows = csv_top_n_rows(root, &plan, rows);
-        private = csv_plan_pack(&plan);
-    }
-    path = make_path(root, rel, rows, 1, private);
-    path->path.parallel_safe = false;
-    add_path(rel, (Path *) path);
-    if (relation->workers == 0)
-        return;
-    path = make_path(root, rel, rows, relation->speedup, private);
-    path->path.parallel_aware = true;
-    path->path.parallel_workers = relation->workers;
-    add_partial_path(rel, (Path *) path);
+    if (relation->all_pushable && is_whole_query(root, rel))
+        (void) csv_plan_top_n(root, &plan, relation->workers > 0);
+    add_paths(root, rel, &plan);
+    if (relation->all_pushable && !rel->lateral_relids &&
+        csv_plan_order(root, rel, &plan, relation->workers > 0))
+        add_paths(root, rel, &plan);
 }
 
 /* Only the leader could report rejects, and it may take no part. */
@@ -321,12 +322,12 @@ static List *split_clauses(RelOptInfo *rel, List *clauses, CsvPlan *plan)
     plan->filter = NIL;
     foreach (cell, clauses) {
         RestrictInfo *clause = lfirst(cell);
-        CsvExpr *described = NULL;
+        const CsvExpr *described = NULL;
 
         if (clause->pseudoconstant)
             continue;
         if (list_member_ptr(rel->baserestrictinfo, clause) && can_compile(rel, clause))
-            described = describe_clause(relation->table, clause);
+            described = csv_expr_describe(relation->table, clause->clause);
         if (described && !described->by_postgres &&
             (residual == NIL || may_overtake(rel, clause, described)))
             plan->filter = lappend(plan->filter, clause->clause);
@@ -344,7 +345,9 @@ static ForeignScan *get_plan(PlannerInfo *root, RelOptInfo *rel, Oid relid, Fore
     CsvPlan plan;
 
     if (IS_UPPER_REL(rel))
-        return csv_grouping_plan(root, path, target, outer);
+        return csv_plan_unpack(linitial(path->fdw_private)).mode == CSV_PLAN_WINDOWS
+                   ? csv_windowing_plan(path, target)
+                   : csv_grouping_plan(root, path, target, outer);
     plan = path->fdw_private ? csv_plan_unpack(path->fdw_private)
                              : csv_plan_draining(rel, CSV_PLAN_ROWS);
     if (plan.mode == CSV_PLAN_ROWS)

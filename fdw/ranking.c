@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "utils/fmgroids.h"
@@ -54,7 +55,8 @@ static int64 bound_of(List *conditions)
     ListCell *cell;
 
     foreach (cell, conditions) {
-        const Const *bound = (Const *) csv_run_condition_bound(lfirst(cell));
+        List *args = lfirst_node(OpExpr, cell)->args;
+        const Const *bound = list_nth(args, IsA(linitial(args), WindowFunc));
         CsvType type;
         int64 value;
 
@@ -84,7 +86,7 @@ static Ranking rank_by_window(const PlannerInfo *root)
         if (functions == NIL)
             continue;
         foreach (inner, functions) {
-            const WindowFunc *function = lfirst(inner);
+            WindowFunc *function = lfirst(inner);
 
             if (function->winfnoid != F_ROW_NUMBER && function->winfnoid != F_RANK_)
                 return (Ranking){NIL};
@@ -135,7 +137,8 @@ bool csv_plan_top_n(PlannerInfo *root, CsvPlan *plan, bool in_workers)
 
         if (!available || !(foreach_current_index(cell) < sort.partition_count
                                 ? csv_group_key_is_supported(key, lfirst(cell))
-                                : csv_sort_key_is_supported(key, lfirst(cell))))
+                                : csv_type_of(exprType(key)).kind != CSV_KIND_DATUM &&
+                                      csv_sort_key_is_supported(key, lfirst(cell))))
             return false;
         sort.keys = lappend(sort.keys, key);
     }

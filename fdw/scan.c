@@ -7,6 +7,7 @@
 #include "exec/traits.h"
 #include "fdw/callbacks.h"
 #include "fdw/scan.h"
+#include "fdw/windowing.h"
 
 static int count_used_columns(const CsvScan *scan, List *residual_columns)
 {
@@ -43,23 +44,34 @@ static void begin_filters(CsvScan *scan, EState *estate)
 }
 
 /* It takes over the node's qual, to run it before the other columns are converted. */
-static void begin_rows(CsvScan *scan, ForeignScanState *node, List *residual_columns)
+static void begin_unsorted(CsvScan *scan, ForeignScanState *node, List *residual_columns)
 {
     const CsvPlan *plan = &scan->plan;
     PlanState *state = &node->ss.ps;
 
-    scan->rows = (CsvRowSource){&scan->filter, .residual = {state->qual, residual_columns},
-                                .context = state->ps_ExprContext};
+    scan->rows.residual = (CsvRowQual){state->qual, residual_columns};
+    scan->rows.context = state->ps_ExprContext;
     state->qual = NULL;
-    node->ss.ss_ScanTupleSlot->tts_tableOid = plan->relid;
-    if (plan->mode == CSV_PLAN_ROWS) {
+    if (plan->mode == CSV_PLAN_ROWS)
         scan->rows.pushed =
             (CsvRowQual){ExecInitQual(plan->filter, NULL),
                          csv_columns_of((Node *) plan->filter, 1, scan->table->column_count)};
-    } else {
-        scan->top_n = csv_row_source_limit(&scan->rows, &scan->evaluator, &plan->sort);
-    }
     csv_row_source_init(&scan->rows, plan->columns);
+}
+
+static void begin_rows(CsvScan *scan, ForeignScanState *node, List *residual_columns)
+{
+    const CsvPlan *plan = &scan->plan;
+
+    scan->rows.filter = &scan->filter;
+    node->ss.ss_ScanTupleSlot->tts_tableOid = plan->relid;
+    if (plan->limits != NIL)
+        scan->top_n = csv_row_source_limit(&scan->rows, &scan->evaluator, &plan->sort);
+    if (plan->order.keys != NIL || plan->mode == CSV_PLAN_WINDOWS)
+        scan->sorted =
+            csv_sorted_create(&scan->rows, &scan->evaluator, &plan->order, plan->columns);
+    else
+        begin_unsorted(scan, node, residual_columns);
 }
 
 static void begin_aggregation(CsvScan *scan, PlanState *other)
@@ -85,9 +97,10 @@ static void begin_scan(ForeignScanState *node, int flags)
 
     scan->plan = csv_plan_unpack(planned->fdw_private);
     scan->table = csv_table_lookup(plan->relid);
+    csv_windowing_finish_plan(planned, plan);
     if (flags & EXEC_FLAG_EXPLAIN_ONLY)
         return;
-    if (plan->mode != CSV_PLAN_AGGREGATE)
+    if (plan->mode == CSV_PLAN_ROWS)
         residual_columns = csv_columns_of((Node *) planned->scan.plan.qual, planned->scan.scanrelid,
                                           scan->table->column_count);
     scan->cursor = csv_cursor_create(scan->table, count_used_columns(scan, residual_columns),
@@ -132,6 +145,10 @@ static TupleTableSlot *iterate_scan(ForeignScanState *node)
         (void) csv_aggregation_next(scan->aggregation, ExecClearTuple(slot));
         return slot;
     }
+    if (scan->sorted) {
+        (void) csv_sorted_next(scan->sorted, slot);
+        return slot;
+    }
     (void) csv_row_source_next(&scan->rows, slot);
     if (node->ss.ps.instrument) {
         InstrCountFiltered1(node, scan->rows.residual_failures);
@@ -150,6 +167,8 @@ static void rescan(ForeignScanState *node)
     csv_evaluator_reset(&scan->file_evaluator);
     if (scan->aggregation)
         csv_aggregation_reset(scan->aggregation, false);
+    if (scan->sorted)
+        csv_sorted_reset(scan->sorted);
     if (!scan->shared)
         csv_cursor_end_pass(scan->cursor);
 }
@@ -160,6 +179,8 @@ static void end_scan(ForeignScanState *node)
 
     if (scan->aggregation)
         csv_aggregation_reset(scan->aggregation, true);
+    if (scan->sorted)
+        csv_sorted_reset(scan->sorted);
     if (scan->cursor)
         csv_cursor_close(scan->cursor);
 }

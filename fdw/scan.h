@@ -15,6 +15,7 @@ typedef struct CsvScan {
     CsvFilter filter;
     CsvFilter file_filter;
     CsvRowSource rows;
+    CsvSorted *sorted;
     CsvAggregation *aggregation;
     CsvTopN *top_n;
     List *limits;

@@ -14,6 +14,11 @@
 #include "varatt.h"
 #endif
 
+#if PG_VERSION_NUM >= 170000
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#endif
+
 #if PG_VERSION_NUM >= 180000
 #include "commands/explain_format.h"
 #include "commands/explain_state.h"
@@ -40,21 +45,25 @@
     object_aclcheck(ForeignServerRelationId, server, role, mode)
 #endif
 
-/* The conditions past which an outer query wants no more of a window function, and their bounds. */
+/* The OpExprs past which an outer query wants no more of a window function. */
 #if PG_VERSION_NUM < 150000
 #define csv_run_conditions(window, function) NIL
 #elif PG_VERSION_NUM < 170000
 #define csv_run_conditions(window, function) ((window)->runCondition)
 #else
-#define csv_run_conditions(window, function) ((function)->runCondition)
-#endif
+static inline List *csv_run_conditions(const WindowClause *window, WindowFunc *function)
+{
+    List *conditions = NIL;
 
-#if PG_VERSION_NUM < 170000
-#define csv_run_condition_bound(condition)                                                         \
-    list_nth(((OpExpr *) (condition))->args,                                                       \
-             IsA(linitial(((OpExpr *) (condition))->args), WindowFunc))
-#else
-#define csv_run_condition_bound(condition) (((WindowFuncRunCondition *) (condition))->arg)
+    foreach_node (WindowFuncRunCondition, given, function->runCondition) {
+        Expr *sides[] = {given->arg, (Expr *) function};
+
+        conditions = lappend(
+            conditions, make_opclause(given->opno, BOOLOID, false, sides[given->wfunc_left],
+                                      sides[!given->wfunc_left], InvalidOid, given->inputcollid));
+    }
+    return conditions;
+}
 #endif
 
 /* The arguments of create_foreignscan_path and create_foreign_upper_path that came later. */
@@ -68,10 +77,14 @@
 #define CSV_PATH_ROWS(rows) rows
 #define csv_analyze_delay_point() vacuum_delay_point()
 #define csv_collation_is_c(collation) lc_collate_is_c(collation)
+#define csv_pathkey_operator(key, type)                                                            \
+    get_opfamily_member((key)->pk_opfamily, type, type, (int16) (key)->pk_strategy)
 #else
 #define CSV_PATH_ROWS(rows) rows, 0
 #define csv_analyze_delay_point() vacuum_delay_point(true)
 #define csv_collation_is_c(collation) (pg_newlocale_from_collation(collation)->collate_is_c)
+#define csv_pathkey_operator(key, type)                                                            \
+    get_opfamily_member_for_cmptype((key)->pk_opfamily, type, type, (key)->pk_cmptype)
 #endif
 
 #endif

@@ -80,6 +80,12 @@ PATTERNS = ["a%", "%a", "%b%", "a", "", "%", "_", "a_", "%a%c", "a\\%", "%\\_%",
 COMPARISONS = ["=", "<>", "<", "<=", ">", ">=", "IS DISTINCT FROM"]
 NUMBERS = ["int", "numeric", "float"]
 KINDS = list(FORMS)
+DIRECTIONS = ["", " DESC", " NULLS FIRST", " DESC NULLS LAST"]
+# Ranks are the same for all peers; places need a full order.
+RANKS = ["rank()", "dense_rank()", "percent_rank()", "cume_dist()"]
+PLACES = ["row_number()", "ntile(1)", "ntile(7)", "ntile(5000)"]
+BOUNDS = ["UNBOUNDED PRECEDING", "70 PRECEDING", "2 PRECEDING", "CURRENT ROW", "1 FOLLOWING"]
+BOUNDS += ["40 FOLLOWING", "UNBOUNDED FOLLOWING"]
 
 
 def random_content(r, count):
@@ -219,12 +225,58 @@ class Generator:
             sql += f" HAVING {r.choice(having)}"
         return Query(sql, [loose for _, loose in outputs])
 
+    def directed(self, keys):
+        return ", ".join(key + self.r.choice(DIRECTIONS) for key in keys)
+
+    def sort_keys(self, most):
+        kinds = self.r.choices([*KINDS, "bool"], k=self.r.randint(0, most))
+        return [self.expression(kind, self.r.choice([0, 0, 1])) for kind in kinds]
+
+    def sort_query(self):
+        outputs = ["id", *self.r.sample(list(SCHEMA), self.r.randrange(6))]
+        order = self.directed([*self.sort_keys(4), "id"])
+        sql = f"SELECT {', '.join(outputs)} FROM t{self.where(0.3)} ORDER BY {order}"
+        return Query(sql, [False] * len(outputs), ordered=True)
+
+    def window_call(self, partition, order):
+        """A call over the windows of one sort, and whether its result is loose."""
+        r = self.r
+        aggregate, loose = self.aggregate()
+        aggregate = aggregate.replace("(DISTINCT ", "(", 1)
+        value, other = (self.column(kind) for kind in [r.choice(KINDS)] * 2)
+        first, last = sorted(r.choices(range(len(BOUNDS)), k=2))
+        frame = f"ROWS BETWEEN {BOUNDS[min(first, 5)]} AND {BOUNDS[max(last, 1)]}"
+        shift = r.choice(["", ", 0", ", 3", ", -2", ", 700", f", 2, {other}"])
+        shift = f"{r.choice(['lag', 'lead'])}({value}{shift})"
+        pick = r.choice(["first_value({})", "last_value({})", "nth_value({}, 3)"]).format(value)
+        peers = f"ORDER BY {', '.join(order[:-1])}" if order[:-1] else ""
+        full = f"ORDER BY {', '.join(order)}"
+        call, window = r.choice(
+            [
+                (r.choice(RANKS), peers),
+                (r.choice([*PLACES, shift, shift, pick]), full),
+                (pick, f"{full} {frame}"),
+                (aggregate, r.choice(["", peers])),
+                (aggregate, f"{full} {frame}"),
+            ]
+        )
+        return f"{call} OVER ({partition} {window})", loose and call is aggregate
+
+    def window_query(self):
+        r = self.r
+        parts = self.sort_keys(2)
+        partition = f"PARTITION BY {', '.join(parts)}" if parts else ""
+        order = [self.directed([key]) for key in [*self.sort_keys(2), "id"]]
+        outputs = [(name, False) for name in ["id", *r.sample(list(SCHEMA), r.randrange(3))]]
+        outputs += [self.window_call(partition, order) for _ in range(r.randint(1, 3))]
+        sql = f"SELECT {', '.join(text for text, _ in outputs)} FROM t{self.where(0.3)}"
+        return Query(sql, [loose for _, loose in outputs])
+
     def top_query(self):
         """Only the first key can raise: later ones need not be computed for every row."""
         r = self.r
         keys = [self.expression(r.choice(KINDS)), *r.sample(list(SCHEMA), r.randrange(3))]
-        directions = ["", " DESC", " NULLS FIRST", " DESC NULLS LAST"]
-        order = ", ".join(key + r.choice(directions) for key in [*keys, "id"])
+        order = self.directed([*keys, "id"])
         outputs = ["id", *r.sample(list(SCHEMA), r.randrange(4))]
         sql = f"SELECT {', '.join(outputs)} FROM t{self.where(0.4)} ORDER BY {order}"
         sql += f" LIMIT {r.choice([1, 3, 10, 100, 5000])} OFFSET {r.choice([0, 0, 7])}"
@@ -232,4 +284,5 @@ class Generator:
 
     def query(self):
         shapes = [self.filter_query, self.aggregate_query, self.top_query]
-        return self.r.choices(shapes, weights=[3, 5, 2])[0]()
+        shapes += [self.sort_query, self.window_query]
+        return self.r.choices(shapes, weights=[3, 5, 2, 2, 4])[0]()

@@ -10,7 +10,7 @@ import pytest
 from harness import LONG
 from random_queries import COLUMNS, Generator, random_content
 
-QUERIES = 60
+QUERIES = 90
 # Operations that can fail by something other than a number out of range.
 NOT_OVERFLOW = re.compile(r" / |[\w)]::(int|bigint|date)|interval")
 
@@ -75,6 +75,7 @@ def test_random_queries(db, kernels, seed):
 
     # Errors, or plans that push nothing, would agree without proving anything.
     assert seen["answers"] > QUERIES * 0.6, seen
-    assert seen["Pushed Filter"] > QUERIES * 0.2, seen
-    assert seen["Pushed Aggregates"] > QUERIES * 0.15, seen
+    assert seen["Pushed Filter"] > QUERIES * 0.15, seen
+    assert seen["Pushed Aggregates"] > QUERIES * 0.1, seen
+    assert seen["Pushed Sort"] > QUERIES * 0.1 and seen["Pushed Window Functions"], seen
     assert seen["Pushed Group Key"] and seen["Pushed Top-N"], seen

@@ -1,0 +1,254 @@
+#include "postgres.h"
+
+#include "catalog/pg_collation.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/paths.h"
+
+#include "exec/window_call.h"
+#include "fdw/planner.h"
+#include "fdw/ranking.h"
+#include "fdw/sorting.h"
+#include "fdw/windowing.h"
+#include "table/compat.h"
+
+/* PostgreSQL's own plan stays only if workers make it this much cheaper. */
+#define RIVAL_COST 0.9
+
+typedef struct Windowing {
+    PlannerInfo *root;
+    RelOptInfo *input;
+    PathTarget *target;
+    List *functions; /* WindowFuncs */
+    List *columns;   /* the Vars outside them */
+    List *conditions;
+    CsvPlan plan;
+} Windowing;
+
+static WindowClause *window_of(const Query *query, const WindowFunc *function)
+{
+    ListCell *cell;
+
+    foreach (cell, query->windowClause)
+        if (lfirst_node(WindowClause, cell)->winref == function->winref)
+            return lfirst(cell);
+    elog(ERROR, "could not find window clause %u", function->winref);
+}
+
+/* Sorts what an expression needs into functions and columns. False if it needs anything else. */
+static bool find_needs(Windowing *windowing, List *expressions)
+{
+    ListCell *cell;
+
+    foreach (cell, pull_var_clause((Node *) expressions,
+                                   PVC_INCLUDE_WINDOWFUNCS | PVC_INCLUDE_PLACEHOLDERS)) {
+        List **list = IsA(lfirst(cell), WindowFunc) ? &windowing->functions : &windowing->columns;
+
+        if (list == &windowing->columns && !csv_expr_is_supported(lfirst(cell)))
+            return false;
+        *list = list_append_unique(*list, lfirst(cell));
+    }
+    return true;
+}
+
+/* An outer query leaves its bound on a rank, say, to whichever node computes that. */
+static bool find_conditions(Windowing *windowing)
+{
+    ListCell *cell;
+
+    foreach (cell, windowing->functions) {
+        WindowFunc *function = lfirst(cell);
+
+        windowing->conditions = list_concat_unique(
+            windowing->conditions,
+            csv_run_conditions(window_of(windowing->root->parse, function), function));
+    }
+    return find_needs(windowing, windowing->conditions);
+}
+
+/* The scan computes a call's inputs for every row, so must not meet an error that PostgreSQL skips.
+ */
+static bool may_compute_inputs(const Windowing *windowing, const CsvWindowCall *call)
+{
+    bool needs_every_row = call->kind == CSV_WINDOW_AGGREGATE && call->first <= 0 &&
+                           call->last >= 0 && windowing->root->tuple_fraction <= 0 &&
+                           windowing->conditions == NIL;
+    ListCell *cell;
+
+    foreach (cell, call->inputs) {
+        Expr *input = lfirst(cell);
+
+        if (!csv_expr_is_supported((Node *) input) ||
+            (!needs_every_row && !IsA(input, Var) &&
+             csv_expr_describe(csv_relation_of(windowing->input)->table, input)->can_fail))
+            return false;
+    }
+    return true;
+}
+
+static bool needs_whole_partition(const CsvWindowCall *call)
+{
+    return call->kind == CSV_WINDOW_AGGREGATE &&
+           (call->last == CSV_UNBOUNDED || (call->with_peers && call->peer_keys == 0));
+}
+
+/* Without a sort or a total, a LIMIT could stop PostgreSQL before a bad record that the scan reads.
+ */
+static bool read_calls(Windowing *windowing)
+{
+    CsvOrder *order = &windowing->plan.order;
+    bool reads_all = false;
+    ListCell *cell;
+
+    foreach (cell, windowing->functions) {
+        WindowClause *window = window_of(windowing->root->parse, lfirst(cell));
+        Aggref *function = csv_window_function_as_aggregate(lfirst(cell));
+        CsvWindowCall call;
+
+        if (!csv_window_call_read(function, window, &call) || !may_compute_inputs(windowing, &call))
+            return false;
+        reads_all |= call.peer_keys > 0 || needs_whole_partition(&call);
+        order->functions = lappend(order->functions, function);
+        order->windows = lappend(order->windows, window);
+    }
+    return reads_all;
+}
+
+static List *clauses_of(const WindowClause *window)
+{
+    return list_concat_copy(window->partitionClause, window->orderClause);
+}
+
+/* Takes the longest of the windows' sorts, which has to begin with each of the others. */
+static bool choose_sort(Windowing *windowing)
+{
+    CsvOrder *order = &windowing->plan.order;
+    ListCell *cell;
+
+    foreach (cell, order->windows) {
+        List *clauses = clauses_of(lfirst(cell));
+
+        for (int i = 0; i < list_length(clauses); i++)
+            if (i == list_length(order->clauses))
+                order->clauses = lappend(order->clauses, list_nth(clauses, i));
+            else if (!equal(list_nth(order->clauses, i), list_nth(clauses, i)))
+                return false;
+    }
+    foreach (cell, order->clauses) {
+        Node *key = get_sortgroupclause_expr(lfirst(cell), windowing->root->processed_tlist);
+
+        if (!csv_expr_is_supported(key) || !csv_sort_key_is_supported(key, lfirst(cell)))
+            return false;
+        order->keys = lappend(order->keys, key);
+    }
+    return true;
+}
+
+/* Partitions may come in any order, and that of their bytes is the quickest. */
+static void order_partitions_by_bytes(CsvOrder *order)
+{
+    int count = list_length(order->keys);
+    ListCell *cell;
+
+    foreach (cell, order->windows) {
+        const WindowClause *window = lfirst(cell);
+
+        if (window->orderClause != NIL)
+            count = Min(count, list_length(window->partitionClause));
+    }
+    for (int i = 0; i < count; i++) {
+        Node *key = list_nth(order->keys, i);
+
+        if (csv_type_of(exprType(key)).kind == CSV_KIND_TEXT &&
+            csv_collation_is_bytewise(exprCollation(key)))
+            lfirst(list_nth_cell(order->keys, i)) =
+                makeRelabelType((Expr *) key, exprType(key), exprTypmod(key), C_COLLATION_OID,
+                                COERCE_IMPLICIT_CAST);
+    }
+}
+
+/* The path's pathkeys, which it has only if they spare the query another sort. */
+static List *settle_order(Windowing *windowing)
+{
+    PlannerInfo *root = windowing->root;
+    CsvOrder *order = &windowing->plan.order;
+    List *wanted = root->distinct_pathkeys ? root->distinct_pathkeys : root->sort_pathkeys;
+    List *own = make_pathkeys_for_sortclauses(root, order->clauses, root->processed_tlist);
+
+    if (wanted != NIL && pathkeys_contained_in(wanted, own))
+        return own;
+    order_partitions_by_bytes(order);
+    return NIL;
+}
+
+static Path *make_path(Windowing *windowing, RelOptInfo *output)
+{
+    PlannerInfo *root = windowing->root;
+    CsvPlan *plan = &windowing->plan;
+    List *pathkeys = settle_order(windowing);
+    double rows = csv_plan_top_n(root, plan, false)
+                      ? csv_top_n_rows(root, plan, windowing->input->rows)
+                      : windowing->input->rows;
+    Cost startup = csv_relation_of(windowing->input)->read_cost +
+                   (plan->order.keys ? csv_sorting_cost(rows) : 0);
+    Cost run = rows * (cpu_tuple_cost + windowing->target->cost.per_tuple +
+                       list_length(windowing->functions) * cpu_operator_cost);
+    ListCell *cell;
+
+    foreach (cell, windowing->columns)
+        plan->columns = lappend_int(plan->columns, lfirst_node(Var, cell)->varattno - 1);
+    return (Path *) create_foreign_upper_path(
+        root, output, windowing->target, CSV_PATH_ROWS(clamp_row_est(rows)), startup, startup + run,
+        pathkeys, NULL,
+        CSV_PATH_PRIVATE(list_make4(csv_plan_pack(plan), windowing->conditions,
+                                    list_make1_int(windowing->input->relid),
+                                    list_concat_copy(windowing->functions, windowing->columns))));
+}
+
+void csv_windowing_add_path(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output)
+{
+    Windowing windowing = {root, input, root->upper_targets[UPPERREL_WINDOW],
+                           .plan = csv_plan_draining(input, CSV_PLAN_WINDOWS)};
+    ListCell *cell;
+    Path *path;
+
+    if (root->parse->hasTargetSRFs || !find_needs(&windowing, windowing.target->exprs) ||
+        !find_conditions(&windowing) || !read_calls(&windowing) || !choose_sort(&windowing))
+        return;
+    path = make_path(&windowing, output);
+    path->parallel_safe = false;
+    /* Reading the file dominates every path's cost, so add_path could call them a tie. */
+    foreach (cell, output->pathlist)
+        if (((Path *) lfirst(cell))->total_cost > RIVAL_COST * path->total_cost)
+            output->pathlist = foreach_delete_current(output->pathlist, cell);
+    add_path(output, path);
+}
+
+ForeignScan *csv_windowing_plan(const ForeignPath *path, List *target)
+{
+    List *packed = linitial(path->fdw_private);
+    CsvPlan plan = csv_plan_unpack(packed);
+    /* The functions come again as aggregates, which are always NULL. */
+    List *outputs = list_concat_copy(lfourth(path->fdw_private), plan.order.functions);
+
+    return csv_plan_make_scan(packed, linitial_int(lthird(path->fdw_private)), target,
+                              lsecond(path->fdw_private), outputs, NULL);
+}
+
+/*
+ * setrefs.c needs the WindowFuncs in the scan's target list, but from 18 on, EXPLAIN refuses one
+ * without a WindowAgg node. The aggregates take their place. They have the same types and are in
+ * the same memory, so a cached plan comes to no harm.
+ */
+void csv_windowing_finish_plan(ForeignScan *scan, const CsvPlan *plan)
+{
+    const int count = list_length(plan->order.functions);
+    List *entries = scan->fdw_scan_tlist;
+
+    for (int i = 0; i < count; i++)
+        list_nth_node(TargetEntry, entries, i)->expr =
+            list_nth_node(TargetEntry, entries, list_length(entries) - count + i)->expr;
+}
