@@ -89,7 +89,13 @@ CsvAccumulator csv_accumulator(const Aggref *aggregate)
 
 CsvFinisher csv_finisher(const Aggref *aggregate, const CsvAccumulator *accumulator)
 {
-    CsvFinisher finisher = {accumulator, aggregate, get_func_name(aggregate->aggfnoid)};
+    const char *name = get_func_name(aggregate->aggfnoid);
+    CsvFinisher finisher = {accumulator,
+                            aggregate,
+                            .averages = strcmp(name, "avg") == 0,
+                            .of_population = strstr(name, "_pop"),
+                            .takes_root = strstr(name, "stddev"),
+                            .interpolates = strcmp(name, "percentile_cont") == 0};
     Oid final_function = read_catalog(aggregate->aggfnoid).aggfinalfn;
 
     if (OidIsValid(final_function))

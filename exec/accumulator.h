@@ -25,8 +25,12 @@ typedef struct CsvAccumulator {
 typedef struct CsvFinisher {
     const CsvAccumulator *accumulator;
     const Aggref *aggregate;
-    const char *name;
     FmgrInfo final_function;
+    /* For the aggregates that share a state: */
+    bool averages;
+    bool of_population;
+    bool takes_root;
+    bool interpolates;
 } CsvFinisher;
 
 struct CsvStateKind {

@@ -7,16 +7,22 @@
 /* For the columns whose values have no extra. */
 static int32 no_extras[CSV_BATCH_ROWS];
 
+#define FOR_ANY_KIND(kind, function, ...)                                                          \
+    ((kind) == CSV_KIND_DATUM ? function(CSV_KIND_DATUM, __VA_ARGS__)                              \
+                              : CSV_FOR_KIND(kind, function, __VA_ARGS__))
+
 static bool has_extras(const CsvType *type)
 {
     return type->kind == CSV_KIND_DECIMAL || type->kind == CSV_KIND_TEXT;
 }
 
-static size_t measure_references(CsvRowSets sets, int column, const uint32 *ids, int count)
+CSV_INLINE size_t measure_references(CsvKind kind, CsvRowSets sets, int column, const uint32 *ids,
+                                     int count)
 {
-    const CsvType type = sets[0][column].type;
+    CsvType type = sets[0][column].type;
     size_t size = 0;
 
+    type.kind = kind;
     for (int row = 0; row < count; row++) {
         CsvCell cell = csv_row_sets_cell(sets, ids[row], column);
 
@@ -33,9 +39,11 @@ static size_t measure(CsvRowSets sets, int width, const uint32 *ids, int count)
     for (int i = 0; i < width; i++) {
         const CsvType *type = &sets[0][i].type;
 
-        size += sizeof(CsvVector) + count * sizeof(CsvValue) + MAXALIGN(count) +
-                (has_extras(type) ? MAXALIGN(count * sizeof(int32)) : 0) +
-                (type->by_value ? 0 : measure_references(sets, i, ids, count));
+        size +=
+            sizeof(CsvVector) + count * sizeof(CsvValue) + MAXALIGN(count) +
+            (has_extras(type) ? MAXALIGN(count * sizeof(int32)) : 0) +
+            (type->by_value ? 0
+                            : FOR_ANY_KIND(type->kind, measure_references, sets, i, ids, count));
     }
     return size;
 }
@@ -95,13 +103,9 @@ CsvBlock *csv_block_gather(CsvRowSets sets, int width, const uint32 *ids, int co
     next = (char *) &block->columns[width];
     block->ties = memset(carve(&next, count * sizeof(uint16)), 0, count * sizeof(uint16));
     for (int i = 0; i < width; i++) {
-        CsvKind kind = sets[0][i].type.kind;
-
         CHECK_FOR_INTERRUPTS();
-        next =
-            kind == CSV_KIND_DATUM
-                ? gather_column(kind, sets, i, ids, count, &block->columns[i], next)
-                : CSV_FOR_KIND(kind, gather_column, sets, i, ids, count, &block->columns[i], next);
+        next = FOR_ANY_KIND(sets[0][i].type.kind, gather_column, sets, i, ids, count,
+                            &block->columns[i], next);
     }
     return block;
 }

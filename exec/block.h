@@ -26,7 +26,10 @@ static inline uint32 csv_row_id(uint32 set, uint32 row)
 
 CSV_INLINE CsvCell csv_row_sets_cell(CsvRowSets sets, uint32 id, int column)
 {
-    return csv_vector_stored(&sets[id / CSV_BATCH_ROWS][column], id % CSV_BATCH_ROWS);
+    const CsvVector *vector = &sets[id / CSV_BATCH_ROWS][column];
+
+    return vector->has_nulls ? csv_vector_stored(vector, id % CSV_BATCH_ROWS)
+                             : csv_vector_cell(vector, id % CSV_BATCH_ROWS);
 }
 
 /* Copies the first `width` columns of some rows. It takes fewer rows, to stay near `most_bytes`. */

@@ -10,6 +10,18 @@
 /* Room for the numeric of any 128-bit decimal. */
 #define CSV_NUMERIC_SIZE 32
 
+/* The limits of numeric(p, s). */
+typedef struct CsvPrecision {
+    int32 digits;
+    int32 scale; /* large if it is negative */
+} CsvPrecision;
+
+/* Without limits, `digits` is below 0. */
+CSV_INLINE CsvPrecision csv_precision_of(int32 typmod)
+{
+    return (CsvPrecision){(typmod - VARHDRSZ) >> 16, (typmod - VARHDRSZ) & 0xFFFF};
+}
+
 /* Builds the numeric in `out`. */
 Datum csv_decimal_to_numeric(int128 digits, int32 scale, char *out);
 

@@ -85,14 +85,13 @@ CSV_INLINE bool parse_decimal(const CsvFastPath *path, Oid type, CsvSpan text, C
     if (!csv_decimal_parse(text, path->point, &decimal))
         return false;
     if (path->typmod >= VARHDRSZ) {
-        int32 precision = (path->typmod - VARHDRSZ) >> 16;
-        int32 scale = (path->typmod - VARHDRSZ) & 0xFFFF; /* large if negative */
+        CsvPrecision limit = csv_precision_of(path->typmod);
 
-        if (decimal.scale != scale &&
-            (scale > CSV_MAX_SCALE || !csv_decimal_rescale(&decimal, scale)))
+        if (decimal.scale != limit.scale &&
+            (limit.scale > CSV_MAX_SCALE || !csv_decimal_rescale(&decimal, limit.scale)))
             return false;
-        if (precision <= CSV_DECIMAL_DIGITS &&
-            llabs(decimal.digits) >= csv_powers_of_ten[precision])
+        if (limit.digits <= CSV_DECIMAL_DIGITS &&
+            llabs(decimal.digits) >= csv_powers_of_ten[limit.digits])
             return false;
     }
     *cell = (CsvCell){{.integer = decimal.digits}, decimal.scale};
@@ -149,7 +148,8 @@ static int32 usual_scale(const CsvFastPath *path, const CsvVector *vector, CsvRo
 static bool guess_short_rule(const CsvFastPath *path, const CsvVector *vector, CsvRows rows,
                              ShortRule *rule)
 {
-    int32 scale = usual_scale(path, vector, rows), precision = (path->typmod - VARHDRSZ) >> 16;
+    int32 scale = usual_scale(path, vector, rows),
+          precision = csv_precision_of(path->typmod).digits;
 
     if (scale < 0 || scale > 7)
         return false;
@@ -163,7 +163,7 @@ static bool guess_short_rule(const CsvFastPath *path, const CsvVector *vector, C
     }
     if (vector->type.kind == CSV_KIND_INTEGER || path->typmod < VARHDRSZ)
         return vector->type.kind == CSV_KIND_DECIMAL || scale == 0;
-    rule->scale = (path->typmod - VARHDRSZ) & 0xFFFF;
+    rule->scale = csv_precision_of(path->typmod).scale;
     if (rule->scale < scale || rule->scale > Min(scale + 10, precision))
         return false;
     rule->factor = csv_powers_of_ten[rule->scale - scale];

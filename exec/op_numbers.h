@@ -3,6 +3,7 @@
 #define CSV_EXEC_OP_NUMBERS_H
 
 #include "exec/operation.h"
+#include "exec/quotient.h"
 
 /* Families of argument types. */
 enum {
@@ -10,13 +11,6 @@ enum {
     FLOATS,
     DECIMALS
 };
-
-typedef enum CsvRounding {
-    CSV_ROUND_NEAREST,
-    CSV_ROUND_INWARDS,
-    CSV_ROUND_DOWN,
-    CSV_ROUND_UP
-} CsvRounding;
 
 typedef struct CsvNumberOperation {
     const char *name; /* NULL after the last */

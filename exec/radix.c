@@ -43,7 +43,7 @@ static void sort_words(CsvSortItem *items, CsvSortItem *spare, uint32 count)
 static void deal_words(CsvSortItem *items, CsvSortItem *spare, uint32 count)
 {
     uint64 least = PG_UINT64_MAX, greatest = 0;
-    uint32 buckets, start = 0, *ends;
+    uint32 buckets, start = 0, most = 0, *ends;
     int shift;
 
     for (uint32 i = 0; i < count; i++) {
@@ -53,7 +53,7 @@ static void deal_words(CsvSortItem *items, CsvSortItem *spare, uint32 count)
     if (least == greatest)
         return;
     shift = Max(pg_leftmost_one_pos64(greatest - least) + 1 -
-                    Min(pg_leftmost_one_pos32(count) + 2, MAX_DIGIT_BITS),
+                    Min(pg_leftmost_one_pos32(count) + 1, MAX_DIGIT_BITS),
                 0);
     buckets = (uint32) ((greatest - least) >> shift) + 1;
     ends = palloc0((buckets + 1) * sizeof *ends);
@@ -61,13 +61,15 @@ static void deal_words(CsvSortItem *items, CsvSortItem *spare, uint32 count)
         CHECK_FOR_INTERRUPTS();
         ends[((items[i].word - least) >> shift) + 1]++;
     }
-    for (uint32 i = 1; i < buckets; i++)
-        ends[i] += ends[i - 1];
+    for (uint32 i = 0, total = 0; i <= buckets; i++) {
+        most = Max(most, ends[i]);
+        ends[i] = total += ends[i];
+    }
     for (uint32 i = 0; i < count; i++) {
         CHECK_FOR_INTERRUPTS();
         spare[ends[(items[i].word - least) >> shift]++] = items[i];
     }
-    for (uint32 i = 0; i < buckets && shift > 0; start = ends[i++])
+    for (uint32 i = 0; i < buckets && shift > 0 && most > FEW_ITEMS; start = ends[i++])
         if (ends[i] - start > FEW_ITEMS)
             deal_words(spare + start, items + start, ends[i] - start);
     pfree(ends);

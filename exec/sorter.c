@@ -1,5 +1,6 @@
 #include "postgres.h"
 
+#include "lib/binaryheap.h"
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
@@ -7,7 +8,7 @@
 #include "exec/sorter.h"
 
 /* A block of each run takes up to half of the memory. */
-#define USUAL_FAN_IN 64
+#define USUAL_FAN_IN 128
 #define LEAST_FAN_IN 4
 #define LEAST_BLOCK_BYTES 8192
 /* Rows' ids have 32 bits. */
@@ -17,9 +18,10 @@
 #define SORTING_BYTES (2 * sizeof(CsvSortItem) + sizeof(uint16))
 
 typedef struct Run {
+    CsvBlockFile *file;
     CsvBlockPlace next;
     int64 blocks;   /* that are left */
-    CsvBlock *last; /* the keys of the last row read, or NULL */
+    CsvBlock *last; /* the keys of the last row read */
 } Run;
 
 /* The rows in memory. Once they are sorted, those from `taken` to `ready` may go. */
@@ -41,29 +43,13 @@ struct CsvSorter {
 
     Pile pile;
     bool draining;
-    CsvBlock *previous; /* the keys of the last row to leave an earlier pile */
-    CsvBlockFile written;
-    List *runs; /* in that file */
-    CsvBlockFile merged;
-    List *merging; /* those in this one that are being read */
+    CsvBlock *previous;  /* the keys of the last row to leave an earlier pile */
+    List *runs;          /* that wait to be merged */
+    binaryheap *merging; /* the one whose last row is least comes first */
+    CsvBlockFile files[2];
+    int writing; /* the file that takes new runs */
     int64 spills;
 };
-
-CsvSorter *csv_sorter_create(const CsvSortKey *keys, int key_count, int width)
-{
-    CsvSorter *sorter = palloc(sizeof *sorter);
-    size_t least_block = LEAST_BLOCK_BYTES + 4 * sizeof(CsvVector) * width;
-    size_t budget = Max((size_t) work_mem * 1024, least_block * 2 * LEAST_FAN_IN);
-
-    *sorter = (CsvSorter){{keys, key_count, .scratch = palloc(sizeof(CsvArena))},
-                          .width = width,
-                          .budget = budget,
-                          .block_bytes = Max(budget / 2 / USUAL_FAN_IN, least_block)};
-    csv_arena_init(sorter->sort.scratch);
-    for (int i = 0; i < key_count; i++)
-        sorter->key_width = Max(sorter->key_width, keys[i].column + 1);
-    return sorter;
-}
 
 static void pile_up(Pile *pile, CsvBlock *block)
 {
@@ -156,35 +142,58 @@ static int compare_rows(const CsvSorter *sorter, CsvRowSets sets, uint32 id, con
     return order;
 }
 
+static int compare_runs(Datum a, Datum b, void *sorter)
+{
+    const CsvVector *last = ((Run *) DatumGetPointer(a))->last->columns;
+
+    return -compare_rows(sorter, &last, 0, ((Run *) DatumGetPointer(b))->last);
+}
+
+CsvSorter *csv_sorter_create(const CsvSortKey *keys, int key_count, int width)
+{
+    CsvSorter *sorter = palloc(sizeof *sorter);
+    size_t least_block = LEAST_BLOCK_BYTES + 4 * sizeof(CsvVector) * width;
+    size_t budget = Max((size_t) work_mem * 1024, least_block * 2 * LEAST_FAN_IN);
+    size_t block_bytes = Max(budget / 2 / USUAL_FAN_IN, least_block);
+
+    *sorter = (CsvSorter){
+        {keys, key_count, .scratch = palloc(sizeof(CsvArena))},
+        .width = width,
+        .budget = budget,
+        .block_bytes = block_bytes,
+        .merging = binaryheap_allocate((int) (budget / 2 / block_bytes), compare_runs, sorter)};
+    csv_arena_init(sorter->sort.scratch);
+    for (int i = 0; i < key_count; i++)
+        sorter->key_width = Max(sorter->key_width, keys[i].column + 1);
+    return sorter;
+}
+
 /* No row that is still unread can come before this run's last. NULL if all are read. */
 static Run *run_furthest_behind(const CsvSorter *sorter)
 {
-    Run *behind = NULL;
-    ListCell *cell;
-
-    foreach (cell, sorter->merging) {
-        Run *run = lfirst(cell);
-
-        if (!run->last)
-            return run;
-        if (!behind ||
-            compare_rows(sorter, &(const CsvVector *){run->last->columns}, 0, behind->last) < 0)
-            behind = run;
-    }
-    return behind;
+    return binaryheap_empty(sorter->merging)
+               ? NULL
+               : (Run *) DatumGetPointer(binaryheap_first(sorter->merging));
 }
 
+static void free_run(Run *run)
+{
+    if (run->last)
+        pfree(run->last);
+    pfree(run);
+}
+
+/* Piles up the next block of a run, which then joins the merge unless it has ended. */
 static void read_ahead(CsvSorter *sorter, Run *run)
 {
-    CsvBlock *block = csv_block_read(&sorter->merged, &run->next);
+    CsvBlock *block = csv_block_read(run->file, &run->next);
 
     pile_up(&sorter->pile, block);
     keep_keys(sorter, &run->last, &(const CsvVector *){block->columns}, block->count - 1);
     if (--run->blocks > 0)
-        return;
-    sorter->merging = list_delete_ptr(sorter->merging, run);
-    pfree(run->last);
-    pfree(run);
+        binaryheap_add(sorter->merging, PointerGetDatum(run));
+    else
+        free_run(run);
 }
 
 /* Leaves a pile of only the rows that were not ready. */
@@ -205,14 +214,13 @@ static void restart_pile(CsvSorter *sorter)
 static void merge_some(CsvSorter *sorter)
 {
     Pile *pile = &sorter->pile;
-    size_t budget;
+    /* Rows may be so long that one of each run passes the budget. */
+    size_t budget = Max(sorter->budget, 2 * pile->bytes);
     Run *behind;
 
-    restart_pile(sorter);
-    /* Rows may be so long that one of each run passes the budget. */
-    budget = Max(sorter->budget, 2 * pile->bytes);
-    while ((behind = run_furthest_behind(sorter)) && (!behind->last || !is_full(pile, budget)))
-        read_ahead(sorter, behind);
+    while (run_furthest_behind(sorter) && !is_full(pile, budget))
+        read_ahead(sorter, (Run *) DatumGetPointer(binaryheap_remove_first(sorter->merging)));
+    behind = run_furthest_behind(sorter);
     sort_pile(sorter);
     for (uint32 early = 0; behind && early < pile->ready;) {
         uint32 middle = early + (pile->ready - early) / 2;
@@ -230,8 +238,9 @@ static CsvBlock *next_in_order(CsvSorter *sorter)
     Pile *pile = &sorter->pile;
 
     while (pile->taken == pile->ready) {
-        if (sorter->merging == NIL)
+        if (!run_furthest_behind(sorter))
             return NULL;
+        restart_pile(sorter);
         merge_some(sorter);
     }
     if (pile->taken == 0) {
@@ -256,12 +265,13 @@ static void empty_pile(CsvSorter *sorter)
 /* Of a sorted pile, or of the runs that are being merged. */
 static void write_run(CsvSorter *sorter)
 {
+    CsvBlockFile *file = &sorter->files[sorter->writing];
     Run *run = palloc(sizeof *run);
     CsvBlock *block;
 
-    *run = (Run){sorter->written.end};
+    *run = (Run){file, file->end};
     for (; (block = next_in_order(sorter)); run->blocks++) {
-        csv_block_write(&sorter->written, block);
+        csv_block_write(file, block);
         pfree(block);
     }
     empty_pile(sorter);
@@ -278,27 +288,33 @@ void csv_sorter_add(CsvSorter *sorter, CsvBlock *block)
     pile_up(&sorter->pile, block);
 }
 
-/* Merges the runs into longer ones, until they can all be read at once. */
-static void start_merging(CsvSorter *sorter)
+/* Starts to merge the first runs. */
+static void begin_merge(CsvSorter *sorter, int count)
 {
-    const int fan_in = (int) (sorter->budget / 2 / sorter->block_bytes);
+    for (int i = 0; i < count; i++) {
+        read_ahead(sorter, linitial(sorter->runs));
+        sorter->runs = list_delete_first(sorter->runs);
+    }
+    merge_some(sorter);
+}
 
-    for (;;) {
-        List *runs = sorter->runs;
+/* Merges as few runs into longer ones as lets all that are left be read at once. */
+static void reduce_runs(CsvSorter *sorter)
+{
+    const int fan_in = sorter->merging->bh_space;
 
-        csv_block_file_close(&sorter->merged);
-        sorter->merged = sorter->written;
-        sorter->written = (CsvBlockFile){NULL};
-        sorter->runs = NIL;
-        for (int i = 0; i < list_length(runs); i++) {
-            if (list_length(sorter->merging) == fan_in)
-                write_run(sorter);
-            sorter->merging = lappend(sorter->merging, list_nth(runs, i));
+    while (list_length(sorter->runs) > fan_in) {
+        int old = list_length(sorter->runs);
+
+        sorter->writing = !sorter->writing;
+        csv_block_file_close(&sorter->files[sorter->writing]);
+        while (old > 0 && list_length(sorter->runs) > fan_in) {
+            int count = Min(Min(old, fan_in), list_length(sorter->runs) - fan_in + 1);
+
+            begin_merge(sorter, count);
+            write_run(sorter);
+            old -= count;
         }
-        list_free(runs);
-        if (sorter->runs == NIL)
-            return;
-        write_run(sorter);
     }
 }
 
@@ -309,7 +325,8 @@ CsvBlock *csv_sorter_next(CsvSorter *sorter)
         sort_pile(sorter);
         if (sorter->runs != NIL) {
             write_run(sorter);
-            start_merging(sorter);
+            reduce_runs(sorter);
+            begin_merge(sorter, list_length(sorter->runs));
         }
     }
     return next_in_order(sorter);
@@ -317,17 +334,14 @@ CsvBlock *csv_sorter_next(CsvSorter *sorter)
 
 void csv_sorter_reset(CsvSorter *sorter)
 {
-    ListCell *cell;
-
     empty_pile(sorter);
-    foreach (cell, sorter->merging)
-        if (((Run *) lfirst(cell))->last)
-            pfree(((Run *) lfirst(cell))->last);
-    list_free_deep(sorter->merging);
+    for (int i = 0; i < sorter->merging->bh_size; i++)
+        free_run((Run *) DatumGetPointer(sorter->merging->bh_nodes[i]));
+    binaryheap_reset(sorter->merging);
     list_free_deep(sorter->runs);
-    sorter->merging = sorter->runs = NIL;
-    csv_block_file_close(&sorter->written);
-    csv_block_file_close(&sorter->merged);
+    sorter->runs = NIL;
+    csv_block_file_close(&sorter->files[0]);
+    csv_block_file_close(&sorter->files[1]);
     sorter->draining = false;
 }
 

@@ -5,6 +5,7 @@
 #include "utils/numeric.h"
 
 #include "exec/accumulator.h"
+#include "exec/quotient.h"
 
 /* int128 is 8-byte aligned in PostgreSQL. */
 typedef struct ExactSum {
@@ -127,16 +128,23 @@ static Datum numeric_of(int64 integer)
     return NumericGetDatum(int64_to_numeric(integer));
 }
 
+static Datum average_of(const ExactSum *state, CsvArena *arena)
+{
+    CsvCell sum = {{.integer = (int64) state->digits}, state->rest.extra}, average;
+
+    if (!state->rest.value.datum && csv_decimal_fits(state->digits) &&
+        csv_divide_decimals(sum, (CsvCell){{.integer = state->count}}, &average, arena))
+        return csv_cell_as_numeric(average, (int64 *) csv_arena_take(arena, CSV_NUMERIC_SIZE));
+    return DirectFunctionCall2(numeric_div, total_of(state, arena), numeric_of(state->count));
+}
+
 static NullableDatum finish_sum(CsvFinisher *finisher, const void *own, CsvArena *arena)
 {
     const ExactSum *state = own;
 
     if (finisher->aggregate->aggtype == INT8OID || state->count == 0)
         return (NullableDatum){Int64GetDatum((int64) state->digits), state->count == 0};
-    if (strcmp(finisher->name, "sum") == 0)
-        return (NullableDatum){total_of(state, arena)};
-    return (NullableDatum){
-        DirectFunctionCall2(numeric_div, total_of(state, arena), numeric_of(state->count))};
+    return (NullableDatum){(finisher->averages ? average_of : total_of)(state, arena)};
 }
 
 static CsvCell *rest_of(const CsvAccumulator *accumulator, void *state, int which)
@@ -203,7 +211,7 @@ static Datum root_of(Datum variance)
 static NullableDatum finish_variance(CsvFinisher *finisher, const void *own, CsvArena *arena)
 {
     const ExactSum *state = own;
-    int64 freedom = state->count - !strstr(finisher->name, "_pop");
+    int64 freedom = state->count - !finisher->of_population;
     Datum sum = total_of(state, arena), count = numeric_of(state->count), spread;
 
     if (freedom <= 0)
@@ -217,7 +225,7 @@ static NullableDatum finish_variance(CsvFinisher *finisher, const void *own, Csv
         return (NullableDatum){numeric_of(0)};
     spread = DirectFunctionCall2(numeric_div, spread,
                                  DirectFunctionCall2(numeric_mul, count, numeric_of(freedom)));
-    return (NullableDatum){strstr(finisher->name, "stddev") ? root_of(spread) : spread};
+    return (NullableDatum){finisher->takes_root ? root_of(spread) : spread};
 }
 
 const CsvStateKind csv_state_exact_squares = {

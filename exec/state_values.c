@@ -42,12 +42,10 @@ static Run *run_of(const Values *state)
 /* The scale that every value has, or -1. */
 static int32 fixed_scale(const Aggref *aggregate)
 {
-    int32 typmod = exprTypmod((Node *) csv_aggregated(aggregate, 0)) - VARHDRSZ;
+    CsvPrecision limit = csv_precision_of(exprTypmod((Node *) csv_aggregated(aggregate, 0)));
 
-    return typmod > 0 && typmod >> 16 <= CSV_DECIMAL_DIGITS &&
-                   (typmod & 0xFFFF) <= CSV_DECIMAL_DIGITS
-               ? typmod & 0xFFFF
-               : -1;
+    return limit.digits > 0 && Max(limit.digits, limit.scale) <= CSV_DECIMAL_DIGITS ? limit.scale
+                                                                                    : -1;
 }
 
 /* Returns how many there are, or 0 unless they are a constant or a plain list of constants. */
@@ -234,7 +232,7 @@ static Datum percentile(const CsvFinisher *finisher, const Values *state, double
                         CsvArena *arena)
 {
     const CsvType *type = &finisher->accumulator->ordering.type;
-    bool continuous = strcmp(finisher->name, "percentile_cont") == 0;
+    bool continuous = finisher->interpolates;
     double place = continuous ? fraction * (double) (state->count - 1)
                               : Max(ceil(fraction * (double) state->count) - 1, 0);
     uint64 next = 0, key = find_rank(finisher->accumulator, state, (int64) place, &next);
