@@ -11,7 +11,8 @@
 #include "exec/vector.h"
 #include "table/compat.h"
 
-#define ARENA_BLOCK_SIZE 4000
+/* With its margins, it fits in the block that a memory context keeps. */
+#define ARENA_BLOCK_SIZE 3800
 #define ARENA_MAX_KEPT ((size_t) 2 * 1024 * 1024)
 #define ARENA_MARGINS ((size_t) 2 * CSV_PADDING)
 
