@@ -249,7 +249,7 @@ static ForeignPath *make_path(PlannerInfo *root, RelOptInfo *rel, const CsvPlan 
 {
     const CsvRelation *relation = rel->fdw_private;
     const bool sorts = plan->order.keys != NIL;
-    double rows = (plan->limits ? csv_top_n_rows(root, plan, rel->rows) : rel->rows) / speedup;
+    double rows = rel->rows / speedup;
     Cost setup = rel->baserestrictcost.startup + rel->reltarget->cost.startup;
     Cost read = setup + relation->read_cost / speedup + (sorts ? csv_sorting_cost(rows) : 0);
 
@@ -283,8 +283,10 @@ static void get_paths(PlannerInfo *root, RelOptInfo *rel, Oid relid)
     relation->columns =
         csv_columns_of((Node *) rel->reltarget->exprs, rel->relid, relation->table->column_count);
     estimate_costs(root, rel, relation);
-    if (relation->all_pushable && is_whole_query(root, rel))
-        (void) csv_plan_top_n(root, &plan, relation->workers > 0);
+    /* A Gather takes its rows from the relation, not from its path. */
+    if (relation->all_pushable && is_whole_query(root, rel) &&
+        csv_plan_top_n(root, &plan, relation->workers > 0))
+        rel->rows = clamp_row_est(csv_top_n_rows(root, &plan, rel->rows));
     add_paths(root, rel, &plan);
     if (relation->all_pushable && !rel->lateral_relids &&
         csv_plan_order(root, rel, &plan, relation->workers > 0))

@@ -154,12 +154,16 @@ double csv_top_n_rows(PlannerInfo *root, const CsvPlan *plan, double rows)
 {
     const Const *constant = linitial(plan->limits);
     double limit = root->limit_tuples > 0 ? root->limit_tuples : DEFAULT_LIMIT;
+    EstimationInfo guess = {0};
 
     if (constant != (Const *) root->parse->limitCount)
         limit = (double) DatumGetInt64(constant->constvalue);
     if (plan->sort.partition_count > 0)
         limit *= estimate_num_groups(
             root, list_truncate(list_copy(plan->sort.keys), plan->sort.partition_count), rows, NULL,
-            NULL);
+            &guess);
+    /* If most rows did pass, workers would be far slower than a window in the scan. */
+    if (root->parse->hasWindowFuncs && guess.flags & SELFLAG_USED_DEFAULT)
+        return rows;
     return Min(rows, limit * (1 + log(Max(rows / limit, 1))));
 }

@@ -189,15 +189,14 @@ static Path *make_path(Windowing *windowing, RelOptInfo *output)
     PlannerInfo *root = windowing->root;
     CsvPlan *plan = &windowing->plan;
     List *pathkeys = settle_order(windowing);
-    double rows = csv_plan_top_n(root, plan, false)
-                      ? csv_top_n_rows(root, plan, windowing->input->rows)
-                      : windowing->input->rows;
+    double rows = windowing->input->rows;
     Cost startup = csv_relation_of(windowing->input)->read_cost +
                    (plan->order.keys ? csv_sorting_cost(rows) : 0);
     Cost run = rows * (cpu_tuple_cost + windowing->target->cost.per_tuple +
                        list_length(windowing->functions) * cpu_operator_cost);
     ListCell *cell;
 
+    (void) csv_plan_top_n(root, plan, false);
     foreach (cell, windowing->columns)
         plan->columns = lappend_int(plan->columns, lfirst_node(Var, cell)->varattno - 1);
     return (Path *) create_foreign_upper_path(
