@@ -1,11 +1,9 @@
 #include "postgres.h"
 
 #include "nodes/nodeFuncs.h"
-#include "utils/memutils.h"
 
 #include "exec/sorted.h"
-#include "exec/sorter.h"
-#include "exec/window.h"
+#include "exec/stage.h"
 
 /* What one column of the blocks holds. */
 typedef struct Input {
@@ -14,7 +12,7 @@ typedef struct Input {
 } Input;
 
 typedef struct Output {
-    int input;
+    int column;    /* in the last stage */
     int attribute; /* in the slot */
     const Datum *datums;
     const bool *nulls;
@@ -25,13 +23,9 @@ struct CsvSorted {
     CsvEvaluator *evaluator;
     List *inputs;
     CsvVector *vectors; /* theirs, for one batch */
-    CsvSorter *sorter;  /* NULL without keys */
-    bool filled;
-    CsvSpool *spool;
-    CsvWindow *window;
+    List *stages;
+    int first_function; /* of the last stage, among them all */
 
-    CsvSpoolReader *reader;
-    int64 position;
     Output *outputs;
     int output_count;
     CsvRows all;
@@ -110,69 +104,78 @@ static CsvBlock *read_block(void *context)
                             batch->rows.count, SIZE_MAX);
 }
 
-static CsvBlock *sort_block(void *context)
+List *csv_order_functions(const CsvOrder *order)
 {
-    CsvSorted *sorted = context;
+    List *all = NIL;
+    ListCell *cell;
 
-    for (CsvBlock *block; !sorted->filled && (block = read_block(sorted));)
-        csv_sorter_add(sorted->sorter, block);
-    sorted->filled = true;
-    return csv_sorter_next(sorted->sorter);
+    foreach (cell, order->functions)
+        all = list_concat(all, lfirst(cell));
+    return all;
 }
 
-static void add_functions(CsvSorted *sorted, const CsvOrder *order)
+static void add_stage(CsvSorted *sorted, List *keys, List *clauses)
 {
-    for (int i = 0; i < list_length(order->functions); i++) {
+    const int count = list_length(keys);
+    CsvSortKey *made = palloc(count * sizeof *made);
+
+    for (int i = 0; i < count; i++)
+        made[i] = csv_sort_key(list_nth(keys, i), list_nth(clauses, i),
+                               place_expression(sorted, list_nth(keys, i)));
+    sorted->stages =
+        lappend(sorted->stages,
+                sorted->stages == NIL
+                    ? csv_stage_create(read_block, sorted, made, count)
+                    : csv_stage_create(csv_stage_block, llast(sorted->stages), made, count));
+}
+
+static void add_functions(CsvSorted *sorted, List *functions, List *windows)
+{
+    for (int i = 0; i < list_length(functions); i++) {
         List *columns = NIL;
         CsvWindowCall call;
         ListCell *cell;
 
-        (void) csv_window_call_read(list_nth(order->functions, i), list_nth(order->windows, i),
-                                    &call);
+        (void) csv_window_call_read(list_nth(functions, i), list_nth(windows, i), &call);
         foreach (cell, call.inputs)
             columns = lappend_int(columns, place_expression(sorted, lfirst(cell)));
-        csv_window_add(sorted->window, &call, columns);
+        csv_stage_add(llast(sorted->stages), &call, columns);
     }
 }
 
 CsvSorted *csv_sorted_create(CsvRowSource *source, CsvEvaluator *evaluator, const CsvOrder *order,
                              List *columns)
 {
-    const int key_count = list_length(order->keys), functions = list_length(order->functions);
-    CsvSortKey *keys = palloc(key_count * sizeof *keys);
+    const int functions = list_length(csv_order_functions(order));
     CsvSorted *sorted = palloc(sizeof *sorted);
     ListCell *cell;
 
-    *sorted =
-        (CsvSorted){source, evaluator,
-                    .spool = csv_spool_create(key_count > 0 ? sort_block : read_block, sorted),
-                    .outputs = palloc(list_length(columns) * sizeof(Output)),
-                    .all = csv_rows_make(CSV_BATCH_ROWS)};
-    sorted->reader = csv_spool_reader(sorted->spool);
-    sorted->window = csv_window_create(sorted->spool);
+    *sorted = (CsvSorted){source, evaluator,
+                          .first_function = functions - list_length(llast(order->functions)),
+                          .outputs = palloc((list_length(columns) + functions) * sizeof(Output)),
+                          .all = csv_rows_make(CSV_BATCH_ROWS)};
     csv_arena_init(&sorted->arena);
-    for (int i = 0; i < key_count; i++)
-        keys[i] = csv_sort_key(list_nth(order->keys, i), list_nth(order->clauses, i),
-                               place_expression(sorted, list_nth(order->keys, i)));
-    add_functions(sorted, order);
+    for (int i = 0; i < list_length(order->keys); i++) {
+        add_stage(sorted, list_nth(order->keys, i), list_nth(order->clauses, i));
+        add_functions(sorted, list_nth(order->functions, i), list_nth(order->windows, i));
+    }
     foreach (cell, columns)
         sorted->outputs[sorted->output_count++] =
             (Output){place_input(sorted, (Input){NULL, lfirst_int(cell)}),
                      functions > 0 ? functions + foreach_current_index(cell) : lfirst_int(cell)};
+    for (int i = 0; i < sorted->first_function; i++)
+        sorted->outputs[sorted->output_count++] = (Output){list_length(sorted->inputs) + i, i};
     sorted->vectors = palloc(list_length(sorted->inputs) * sizeof(CsvVector));
-    if (key_count > 0)
-        sorted->sorter = csv_sorter_create(keys, key_count, list_length(sorted->inputs));
     return sorted;
 }
 
 static void start_block(CsvSorted *sorted, const CsvBlock *block)
 {
-    csv_spool_trim(sorted->spool, sorted->position - csv_window_reach(sorted->window));
     csv_arena_reset(&sorted->arena);
     csv_rows_set_all(&sorted->all, block->count);
     for (Output *output = sorted->outputs; output < sorted->outputs + sorted->output_count;
          output++) {
-        const CsvVector *vector = &block->columns[output->input];
+        const CsvVector *vector = &block->columns[output->column];
         Datum *room = (Datum *) csv_arena_take(&sorted->arena, block->count * sizeof(Datum));
 
         output->datums = csv_vector_datums(vector, sorted->all, room, &sorted->arena);
@@ -182,18 +185,19 @@ static void start_block(CsvSorted *sorted, const CsvBlock *block)
 
 bool csv_sorted_next(CsvSorted *sorted, TupleTableSlot *slot)
 {
-    const int row = csv_spool_seek(sorted->reader, sorted->position);
     const Output *end = sorted->outputs + sorted->output_count;
+    CsvStage *stage = llast(sorted->stages);
+    int row;
 
+    csv_slot_reuse(slot);
+    row = csv_stage_next(stage, slot->tts_values + sorted->first_function,
+                         slot->tts_isnull + sorted->first_function);
     if (row < 0) {
         ExecClearTuple(slot);
         return false;
     }
     if (row == 0)
-        start_block(sorted, sorted->reader->block);
-    csv_slot_reuse(slot);
-    csv_window_move(sorted->window, sorted->position++, sorted->reader->block->ties[row],
-                    slot->tts_values, slot->tts_isnull);
+        start_block(sorted, stage->reader->block);
     for (const Output *output = sorted->outputs; output < end; output++) {
         slot->tts_values[output->attribute] = output->datums[row];
         slot->tts_isnull[output->attribute] = output->nulls[row];
@@ -203,14 +207,21 @@ bool csv_sorted_next(CsvSorted *sorted, TupleTableSlot *slot)
 
 void csv_sorted_reset(CsvSorted *sorted)
 {
-    csv_spool_reset(sorted->spool);
-    if (sorted->sorter)
-        csv_sorter_reset(sorted->sorter);
-    sorted->filled = false;
-    sorted->position = 0;
+    ListCell *cell;
+
+    foreach (cell, sorted->stages)
+        csv_stage_reset(lfirst(cell));
 }
 
 int64 csv_sorted_spills(const CsvSorted *sorted)
 {
-    return sorted->sorter ? csv_sorter_spills(sorted->sorter) : 0;
+    int64 spills = 0;
+    ListCell *cell;
+
+    foreach (cell, sorted->stages) {
+        const CsvStage *stage = lfirst(cell);
+
+        spills += stage->sorter ? csv_sorter_spills(stage->sorter) : 0;
+    }
+    return spills;
 }

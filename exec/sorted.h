@@ -6,12 +6,17 @@
 
 typedef struct CsvSorted CsvSorted;
 
+/* The rows pass through one or more sorts, and leave in the order of the last. */
 typedef struct CsvOrder {
-    List *keys;      /* without any, the rows come as they are read */
+    /* A list for each sort: */
+    List *keys;      /* without any, the rows stay as they come */
     List *clauses;   /* their SortGroupClauses */
     List *functions; /* see window_call.h */
     List *windows;   /* the WindowClause of each, whose keys are the first of the sort's */
 } CsvOrder;
+
+/* The functions of all its sorts. */
+List *csv_order_functions(const CsvOrder *order);
 
 /*
  * Without functions, it stores the table's `columns` in a slot of the table's shape. With any, the

@@ -37,7 +37,6 @@ struct CsvWindow {
     List *groups;
     List *functions;
     int64 reach;
-    int64 position;
     CsvRows all;
     uint16 *scratch;
 };

@@ -48,17 +48,21 @@ static List *deparse_each(const ForeignScanState *node, List *expressions, Expla
     return texts;
 }
 
-static void show_texts(const char *label, List *texts, ExplainState *es)
+static char *join_texts(List *texts, const char *separator)
 {
     StringInfoData joined;
     ListCell *cell;
 
-    if (texts == NIL)
-        return;
     initStringInfo(&joined);
     foreach (cell, texts)
-        appendStringInfo(&joined, "%s%s", joined.len > 0 ? ", " : "", (char *) lfirst(cell));
-    ExplainPropertyText(label, joined.data, es);
+        appendStringInfo(&joined, "%s%s", joined.len > 0 ? separator : "", (char *) lfirst(cell));
+    return joined.data;
+}
+
+static void show_texts(const char *label, List *texts, ExplainState *es)
+{
+    if (texts != NIL)
+        ExplainPropertyText(label, join_texts(texts, ", "), es);
 }
 
 static void show_clauses(const ForeignScanState *node, const char *label, List *clauses,
@@ -119,10 +123,19 @@ static void show_top_n(const CsvSort *sort, List *texts, ExplainState *es)
 
 static void show_order(const ForeignScanState *node, const CsvOrder *order, ExplainState *es)
 {
-    show_texts("Pushed Sort",
-               with_directions(deparse_each(node, order->keys, es), 0, order->keys, order->clauses),
-               es);
-    show_texts("Pushed Window Functions", deparse_each(node, order->functions, es), es);
+    List *sorts = NIL;
+
+    for (int i = 0; i < list_length(order->keys); i++) {
+        List *keys = list_nth(order->keys, i);
+
+        if (keys != NIL)
+            sorts = lappend(sorts, join_texts(with_directions(deparse_each(node, keys, es), 0, keys,
+                                                              list_nth(order->clauses, i)),
+                                              ", "));
+    }
+    if (sorts != NIL)
+        ExplainPropertyText("Pushed Sort", join_texts(sorts, "; then "), es);
+    show_texts("Pushed Window Functions", deparse_each(node, csv_order_functions(order), es), es);
 }
 
 static const char *show_byte(int byte)

@@ -67,7 +67,7 @@ static void begin_rows(CsvScan *scan, ForeignScanState *node, List *residual_col
     node->ss.ss_ScanTupleSlot->tts_tableOid = plan->relid;
     if (plan->limits != NIL)
         scan->top_n = csv_row_source_limit(&scan->rows, &scan->evaluator, &plan->sort);
-    if (plan->order.keys != NIL || plan->mode == CSV_PLAN_WINDOWS)
+    if (plan->order.keys != NIL)
         scan->sorted =
             csv_sorted_create(&scan->rows, &scan->evaluator, &plan->order, plan->columns);
     else

@@ -25,7 +25,7 @@ static bool wants_few_rows(const PlannerInfo *root)
 
 bool csv_plan_order(PlannerInfo *root, RelOptInfo *rel, CsvPlan *plan, bool in_workers)
 {
-    CsvOrder order = {NIL};
+    List *keys = NIL, *clauses = NIL;
     ListCell *cell;
 
     if (!enable_sort || root->query_pathkeys == NIL || wants_few_rows(root) ||
@@ -44,10 +44,11 @@ bool csv_plan_order(PlannerInfo *root, RelOptInfo *rel, CsvPlan *plan, bool in_w
         clause->nulls_first = key->pk_nulls_first;
         if (!csv_sort_key_is_supported((Node *) member->em_expr, clause))
             return false;
-        order.keys = lappend(order.keys, member->em_expr);
-        order.clauses = lappend(order.clauses, clause);
+        keys = lappend(keys, member->em_expr);
+        clauses = lappend(clauses, clause);
     }
-    plan->order = order;
+    plan->order =
+        (CsvOrder){list_make1(keys), list_make1(clauses), list_make1(NIL), list_make1(NIL)};
     return true;
 }
 

@@ -18,6 +18,15 @@
 /* PostgreSQL's own plan stays only if workers make it this much cheaper. */
 #define RIVAL_COST 0.9
 
+/* A sort, and the functions whose windows' keys begin it. */
+typedef struct Sorting {
+    List *clauses;
+    List *keys;
+    List *functions;  /* WindowFuncs */
+    List *aggregates; /* the same, as the plan holds them */
+    List *windows;
+} Sorting;
+
 typedef struct Windowing {
     PlannerInfo *root;
     RelOptInfo *input;
@@ -25,7 +34,7 @@ typedef struct Windowing {
     List *functions; /* WindowFuncs */
     List *columns;   /* the Vars outside them */
     List *conditions;
-    CsvPlan plan;
+    List *sortings;
 } Windowing;
 
 static WindowClause *window_of(const Query *query, const WindowFunc *function)
@@ -95,127 +104,157 @@ static bool needs_whole_partition(const CsvWindowCall *call)
            (call->last == CSV_UNBOUNDED || (call->with_peers && call->peer_keys == 0));
 }
 
-/* Without a sort or a total, a LIMIT could stop PostgreSQL before a bad record that the scan reads.
+static bool share_a_start(List *a, List *b)
+{
+    for (int i = 0; i < Min(list_length(a), list_length(b)); i++)
+        if (!equal(list_nth(a, i), list_nth(b, i)))
+            return false;
+    return true;
+}
+
+static Sorting *sorting_for(Windowing *windowing, const WindowClause *window)
+{
+    List *clauses = list_concat_copy(window->partitionClause, window->orderClause);
+    Sorting *sorting = NULL;
+    ListCell *cell;
+
+    foreach (cell, windowing->sortings)
+        if (!sorting && share_a_start(((Sorting *) lfirst(cell))->clauses, clauses))
+            sorting = lfirst(cell);
+    if (!sorting)
+        windowing->sortings = lappend(windowing->sortings, sorting = palloc0(sizeof *sorting));
+    if (list_length(clauses) > list_length(sorting->clauses))
+        sorting->clauses = clauses;
+    return sorting;
+}
+
+/* Without a sort or a total, a LIMIT may stop PostgreSQL before a bad record that the scan reads.
  */
 static bool read_calls(Windowing *windowing)
 {
-    CsvOrder *order = &windowing->plan.order;
     bool reads_all = false;
     ListCell *cell;
 
     foreach (cell, windowing->functions) {
         WindowClause *window = window_of(windowing->root->parse, lfirst(cell));
-        Aggref *function = csv_window_function_as_aggregate(lfirst(cell));
+        Aggref *aggregate = csv_window_function_as_aggregate(lfirst(cell));
+        Sorting *sorting = sorting_for(windowing, window);
         CsvWindowCall call;
 
-        if (!csv_window_call_read(function, window, &call) || !may_compute_inputs(windowing, &call))
+        if (!csv_window_call_read(aggregate, window, &call) ||
+            !may_compute_inputs(windowing, &call))
             return false;
         reads_all |= call.peer_keys > 0 || needs_whole_partition(&call);
-        order->functions = lappend(order->functions, function);
-        order->windows = lappend(order->windows, window);
+        sorting->functions = lappend(sorting->functions, lfirst(cell));
+        sorting->aggregates = lappend(sorting->aggregates, aggregate);
+        sorting->windows = lappend(sorting->windows, window);
     }
     return reads_all;
 }
 
-static List *clauses_of(const WindowClause *window)
+static bool find_keys(const Windowing *windowing)
 {
-    return list_concat_copy(window->partitionClause, window->orderClause);
-}
+    ListCell *cell, *inner;
 
-/* Takes the longest of the windows' sorts, which has to begin with each of the others. */
-static bool choose_sort(Windowing *windowing)
-{
-    CsvOrder *order = &windowing->plan.order;
-    ListCell *cell;
+    foreach (cell, windowing->sortings) {
+        Sorting *sorting = lfirst(cell);
 
-    foreach (cell, order->windows) {
-        List *clauses = clauses_of(lfirst(cell));
+        foreach (inner, sorting->clauses) {
+            Node *key = get_sortgroupclause_expr(lfirst(inner), windowing->root->processed_tlist);
 
-        for (int i = 0; i < list_length(clauses); i++)
-            if (i == list_length(order->clauses))
-                order->clauses = lappend(order->clauses, list_nth(clauses, i));
-            else if (!equal(list_nth(order->clauses, i), list_nth(clauses, i)))
+            if (!csv_expr_is_supported(key) || !csv_sort_key_is_supported(key, lfirst(inner)))
                 return false;
-    }
-    foreach (cell, order->clauses) {
-        Node *key = get_sortgroupclause_expr(lfirst(cell), windowing->root->processed_tlist);
-
-        if (!csv_expr_is_supported(key) || !csv_sort_key_is_supported(key, lfirst(cell)))
-            return false;
-        order->keys = lappend(order->keys, key);
+            sorting->keys = lappend(sorting->keys, key);
+        }
     }
     return true;
 }
 
 /* Partitions may come in any order, and that of their bytes is the quickest. */
-static void order_partitions_by_bytes(CsvOrder *order)
+static void order_partitions_by_bytes(Sorting *sorting)
 {
-    int count = list_length(order->keys);
+    int count = list_length(sorting->keys);
     ListCell *cell;
 
-    foreach (cell, order->windows) {
+    foreach (cell, sorting->windows) {
         const WindowClause *window = lfirst(cell);
 
         if (window->orderClause != NIL)
             count = Min(count, list_length(window->partitionClause));
     }
     for (int i = 0; i < count; i++) {
-        Node *key = list_nth(order->keys, i);
+        Node *key = list_nth(sorting->keys, i);
 
         if (csv_type_of(exprType(key)).kind == CSV_KIND_TEXT &&
             csv_collation_is_bytewise(exprCollation(key)))
-            lfirst(list_nth_cell(order->keys, i)) =
+            lfirst(list_nth_cell(sorting->keys, i)) =
                 makeRelabelType((Expr *) key, exprType(key), exprTypmod(key), C_COLLATION_OID,
                                 COERCE_IMPLICIT_CAST);
     }
 }
 
-/* The path's pathkeys, which it has only if they spare the query another sort. */
+/* A sort that spares the query its own goes last. Returns its pathkeys, if there is one. */
 static List *settle_order(Windowing *windowing)
 {
     PlannerInfo *root = windowing->root;
-    CsvOrder *order = &windowing->plan.order;
     List *wanted = root->distinct_pathkeys ? root->distinct_pathkeys : root->sort_pathkeys;
-    List *own = make_pathkeys_for_sortclauses(root, order->clauses, root->processed_tlist);
+    List *pathkeys = NIL;
+    ListCell *cell;
 
-    if (wanted != NIL && pathkeys_contained_in(wanted, own))
-        return own;
-    order_partitions_by_bytes(order);
-    return NIL;
+    foreach (cell, list_copy(windowing->sortings)) {
+        Sorting *sorting = lfirst(cell);
+        List *own = make_pathkeys_for_sortclauses(root, sorting->clauses, root->processed_tlist);
+
+        if (pathkeys == NIL && wanted != NIL && pathkeys_contained_in(wanted, own)) {
+            windowing->sortings = lappend(list_delete_ptr(windowing->sortings, sorting), sorting);
+            pathkeys = own;
+        } else {
+            order_partitions_by_bytes(sorting);
+        }
+    }
+    return pathkeys;
 }
 
 static Path *make_path(Windowing *windowing, RelOptInfo *output)
 {
     PlannerInfo *root = windowing->root;
-    CsvPlan *plan = &windowing->plan;
-    List *pathkeys = settle_order(windowing);
+    CsvPlan plan = csv_plan_draining(windowing->input, CSV_PLAN_WINDOWS);
+    List *pathkeys = settle_order(windowing), *outputs = NIL;
     double rows = windowing->input->rows;
-    Cost startup = csv_relation_of(windowing->input)->read_cost +
-                   (plan->order.keys ? csv_sorting_cost(rows) : 0);
+    Cost startup = csv_relation_of(windowing->input)->read_cost;
     Cost run = rows * (cpu_tuple_cost + windowing->target->cost.per_tuple +
                        list_length(windowing->functions) * cpu_operator_cost);
     ListCell *cell;
 
-    (void) csv_plan_top_n(root, plan, false);
+    (void) csv_plan_top_n(root, &plan, false);
+    foreach (cell, windowing->sortings) {
+        const Sorting *sorting = lfirst(cell);
+
+        plan.order = (CsvOrder){lappend(plan.order.keys, sorting->keys),
+                                lappend(plan.order.clauses, sorting->clauses),
+                                lappend(plan.order.functions, sorting->aggregates),
+                                lappend(plan.order.windows, sorting->windows)};
+        outputs = list_concat(outputs, sorting->functions);
+        startup += sorting->keys != NIL ? csv_sorting_cost(rows) : 0;
+    }
     foreach (cell, windowing->columns)
-        plan->columns = lappend_int(plan->columns, lfirst_node(Var, cell)->varattno - 1);
+        plan.columns = lappend_int(plan.columns, lfirst_node(Var, cell)->varattno - 1);
     return (Path *) create_foreign_upper_path(
-        root, output, windowing->target, CSV_PATH_ROWS(clamp_row_est(rows)), startup, startup + run,
-        pathkeys, NULL,
-        CSV_PATH_PRIVATE(list_make4(csv_plan_pack(plan), windowing->conditions,
+        root, output, windowing->target, CSV_PATH_ROWS(rows), startup, startup + run, pathkeys,
+        NULL,
+        CSV_PATH_PRIVATE(list_make4(csv_plan_pack(&plan), windowing->conditions,
                                     list_make1_int(windowing->input->relid),
-                                    list_concat_copy(windowing->functions, windowing->columns))));
+                                    list_concat(outputs, windowing->columns))));
 }
 
 void csv_windowing_add_path(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output)
 {
-    Windowing windowing = {root, input, root->upper_targets[UPPERREL_WINDOW],
-                           .plan = csv_plan_draining(input, CSV_PLAN_WINDOWS)};
+    Windowing windowing = {root, input, root->upper_targets[UPPERREL_WINDOW]};
     ListCell *cell;
     Path *path;
 
     if (root->parse->hasTargetSRFs || !find_needs(&windowing, windowing.target->exprs) ||
-        !find_conditions(&windowing) || !read_calls(&windowing) || !choose_sort(&windowing))
+        !find_conditions(&windowing) || !read_calls(&windowing) || !find_keys(&windowing))
         return;
     path = make_path(&windowing, output);
     path->parallel_safe = false;
@@ -231,7 +270,7 @@ ForeignScan *csv_windowing_plan(const ForeignPath *path, List *target)
     List *packed = linitial(path->fdw_private);
     CsvPlan plan = csv_plan_unpack(packed);
     /* The functions come again as aggregates, which are always NULL. */
-    List *outputs = list_concat_copy(lfourth(path->fdw_private), plan.order.functions);
+    List *outputs = list_concat_copy(lfourth(path->fdw_private), csv_order_functions(&plan.order));
 
     return csv_plan_make_scan(packed, linitial_int(lthird(path->fdw_private)), target,
                               lsecond(path->fdw_private), outputs, NULL);
@@ -244,7 +283,7 @@ ForeignScan *csv_windowing_plan(const ForeignPath *path, List *target)
  */
 void csv_windowing_finish_plan(ForeignScan *scan, const CsvPlan *plan)
 {
-    const int count = list_length(plan->order.functions);
+    const int count = list_length(csv_order_functions(&plan->order));
     List *entries = scan->fdw_scan_tlist;
 
     for (int i = 0; i < count; i++)

@@ -1,4 +1,4 @@
-/* Plans the window functions over a table as one scan, if they can all share one sort. */
+/* Plans the window functions over a table as one scan. */
 #ifndef CSV_FDW_WINDOWING_H
 #define CSV_FDW_WINDOWING_H
 

@@ -264,11 +264,12 @@ class Generator:
 
     def window_query(self):
         r = self.r
-        parts = self.sort_keys(2)
-        partition = f"PARTITION BY {', '.join(parts)}" if parts else ""
-        order = [self.directed([key]) for key in [*self.sort_keys(2), "id"]]
         outputs = [(name, False) for name in ["id", *r.sample(list(SCHEMA), r.randrange(3))]]
-        outputs += [self.window_call(partition, order) for _ in range(r.randint(1, 3))]
+        for _ in range(r.choice([1, 1, 2, 3])):
+            parts = self.sort_keys(2)
+            partition = f"PARTITION BY {', '.join(parts)}" if parts else ""
+            order = [self.directed([key]) for key in [*self.sort_keys(2), "id"]]
+            outputs += [self.window_call(partition, order) for _ in range(r.choice([1, 1, 3]))]
         sql = f"SELECT {', '.join(text for text, _ in outputs)} FROM t{self.where(0.3)}"
         return Query(sql, [loose for _, loose in outputs])
 

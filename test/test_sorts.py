@@ -92,12 +92,13 @@ PUSHED_WINDOWS = {
                              RANGE BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)""",
     "statistics": """stddev(n) OVER w, avg(g) OVER w, var_pop(f) OVER w, corr(f, g) OVER w
         FROM {} WINDOW w AS (ORDER BY id ROWS 5 PRECEDING)""",
+    "three sorts": """lag(u) OVER (ORDER BY v, id), avg(n) OVER (PARTITION BY c), rank() OVER (),
+        max(v) OVER (ORDER BY v), lead(span) OVER (ORDER BY id)""",
     "guarded": "sum(9 / g) FILTER (WHERE g > 0) OVER (ORDER BY v)",
     "within a subquery": "(SELECT k + rank FROM (VALUES (1)) o (k)) FROM "
     "(SELECT id, rank() OVER (ORDER BY n) FROM {}) s",
 }
 OTHER_WINDOWS = {
-    "two sorts": "rank() OVER (ORDER BY g), rank() OVER (ORDER BY f)",
     "range of values": "count(*) OVER (ORDER BY f RANGE 1 PRECEDING)",
     "exclusion": "sum(g) OVER (ORDER BY id ROWS 3 PRECEDING EXCLUDE CURRENT ROW)",
     "long moving frame": "sum(g) OVER (ORDER BY id ROWS 1000 PRECEDING)",
@@ -190,7 +191,8 @@ def test_rows_longer_than_work_mem(db):
     text = csv_text((i * 37 % 100, "ab"[i % 2] * (70_000 * (i % 3)) + "z") for i in range(100))
     tables = twins(db, 0, "id int, v text", text)
     db.set(work_mem="64kB")
-    query = "SELECT id, md5(v), md5(lead(v, 9) OVER (ORDER BY v, id)) FROM {} ORDER BY v, id"
+    query = "SELECT id, md5(v), md5(lead(v, 9) OVER (ORDER BY v, id)), "
+    query += "md5(max(v) OVER (PARTITION BY id / 50)) FROM {} ORDER BY v, id"
     compare(db, tables, query, "Pushed Window Functions")
 
 
