@@ -78,6 +78,29 @@ const CsvStateKind *csv_state_kind_of(const Aggref *aggregate)
     return is_among(name, " sum avg ") ? &csv_state_exact_sum : NULL;
 }
 
+int32 csv_aggregate_fixed_scale(const Aggref *aggregate)
+{
+    CsvPrecision limit = csv_precision_of(exprTypmod((Node *) csv_aggregated(aggregate, 0)));
+
+    return limit.digits > 0 && Max(limit.digits, limit.scale) <= CSV_DECIMAL_DIGITS ? limit.scale
+                                                                                    : -1;
+}
+
+/* A sum has the largest scale among its values, which may be that of one that is taken out. */
+bool csv_aggregate_can_remove(const Aggref *aggregate)
+{
+    const CsvStateKind *kind = csv_state_kind_of(aggregate);
+
+    return kind->remove &&
+           (kind == &csv_state_count || argument_type(aggregate).kind == CSV_KIND_INTEGER ||
+            csv_aggregate_fixed_scale(aggregate) >= 0);
+}
+
+bool csv_aggregate_has_inverse(const Aggref *aggregate)
+{
+    return OidIsValid(read_catalog(aggregate->aggfnoid).aggminvtransfn);
+}
+
 CsvAccumulator csv_accumulator(const Aggref *aggregate)
 {
     const CsvStateKind *kind = csv_state_kind_of(aggregate);

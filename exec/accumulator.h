@@ -49,6 +49,9 @@ struct CsvStateKind {
     int references;
     Oid pointed_at; /* if that is not the argument's type */
     bool overflows;
+
+    /* Takes rows out of one state again; see csv_aggregate_can_remove. False leaves it spoilt. */
+    bool (*remove)(void *state, const CsvVector *arguments, CsvRows rows);
 };
 
 extern const CsvStateKind csv_state_count;
@@ -70,6 +73,13 @@ bool csv_percentile_is_supported(const Aggref *aggregate);
 
 /* The state that an aggregate needs, or NULL if it has to stay with PostgreSQL. */
 const CsvStateKind *csv_state_kind_of(const Aggref *aggregate);
+
+/* Whether the scan, and whether PostgreSQL, can take rows out of its state. */
+bool csv_aggregate_can_remove(const Aggref *aggregate);
+bool csv_aggregate_has_inverse(const Aggref *aggregate);
+
+/* The scale that every value of a numeric argument has, if all but NaN fit in 64 bits; else -1. */
+int32 csv_aggregate_fixed_scale(const Aggref *aggregate);
 
 CsvAccumulator csv_accumulator(const Aggref *aggregate);
 CsvFinisher csv_finisher(const Aggref *aggregate, const CsvAccumulator *accumulator);

@@ -122,7 +122,9 @@ static void keep_keys(const CsvSorter *sorter, CsvBlock **kept, CsvRowSets sets,
     *kept = csv_block_gather(sets, sorter->key_width, &id, 1, 0);
 }
 
-/* Compares a row with one that keep_keys has kept. The size of the result is 1 + the keys that tie.
+/*
+ * Compares a row with one that keep_keys has kept. The size of the result is 1 + the keys that
+ * tie.
  */
 static int compare_rows(const CsvSorter *sorter, CsvRowSets sets, uint32 id, const CsvBlock *kept)
 {

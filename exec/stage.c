@@ -2,7 +2,9 @@
 
 #include "exec/stage.h"
 
-/* A function may repeat a long value for every row, so a block of results ends at about this size.
+/*
+ * A function may repeat a long value for every row, so a block of results ends at about this
+ * size.
  */
 #define MAX_RESULT_BYTES ((size_t) 256 * 1024)
 
@@ -28,7 +30,7 @@ CsvStage *csv_stage_create(CsvBlockSource source, void *context, const CsvSortKe
                         .spool = key_count > 0 ? csv_spool_create(next_sorted, stage)
                                                : csv_spool_create(source, context)};
     stage->reader = csv_spool_reader(stage->spool);
-    stage->window = csv_window_create(stage->spool);
+    stage->window = csv_window_create(stage->spool, keys);
     csv_arena_init(&stage->arena);
     return stage;
 }

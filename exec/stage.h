@@ -29,14 +29,16 @@ CsvStage *csv_stage_create(CsvBlockSource source, void *context, const CsvSortKe
 /* Its functions, as in csv_window_add. */
 void csv_stage_add(CsvStage *stage, const CsvWindowCall *call, List *columns);
 
-/* Moves to the next row, and sets the functions' values. Returns the row of the reader's block, or
- * -1. */
+/*
+ * Moves to the next row, and sets the functions' values. Returns the row of the reader's
+ * block, or -1.
+ */
 CSV_INLINE int csv_stage_next(CsvStage *stage, Datum *values, bool *nulls)
 {
     const int row = csv_spool_seek(stage->reader, stage->position);
 
     if (row == 0)
-        csv_spool_trim(stage->spool, stage->position - csv_window_reach(stage->window));
+        csv_spool_trim(stage->spool, csv_window_oldest(stage->window, stage->position));
     if (row >= 0)
         csv_window_move(stage->window, stage->position++, stage->reader->block->ties[row], values,
                         nulls);

@@ -101,6 +101,19 @@ static void add_values(const CsvAccumulator *accumulator, const CsvVector *argum
     }
 }
 
+static bool remove_values(void *own, const CsvVector *arguments, CsvRows rows)
+{
+    ExactSum *state = own;
+
+    CSV_EACH_ROW (row, rows) {
+        if (arguments->type.kind == CSV_KIND_DECIMAL && arguments->extras[row] != state->rest.extra)
+            return false;
+        state->digits -= arguments->values[row].integer;
+    }
+    state->count -= rows.count;
+    return true;
+}
+
 static void merge_sums(const CsvAccumulator *accumulator, void *own, const void *others)
 {
     ExactSum *state = own;
@@ -154,8 +167,9 @@ static CsvCell *rest_of(const CsvAccumulator *accumulator, void *state, int whic
     return rest->value.datum ? rest : NULL;
 }
 
-const CsvStateKind csv_state_exact_sum = {sizeof(ExactSum), add_values, merge_sums, finish_sum,
-                                          rest_of,          1,          NUMERICOID};
+const CsvStateKind csv_state_exact_sum = {
+    sizeof(ExactSum), add_values, merge_sums, finish_sum,
+    rest_of,          1,          NUMERICOID, .remove = remove_values};
 
 /* The state of a variance is two sums: of the values, and of their squares. */
 static void add_squares(const CsvAccumulator *accumulator, const CsvVector *arguments, CsvRows rows,

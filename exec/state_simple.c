@@ -22,7 +22,14 @@ static NullableDatum finish_count(CsvFinisher *finisher, const void *state, CsvA
     return (NullableDatum){Int64GetDatum(*(const int64 *) state)};
 }
 
-const CsvStateKind csv_state_count = {sizeof(int64), add_counts, merge_counts, finish_count};
+static bool remove_counts(void *state, const CsvVector *arguments, CsvRows rows)
+{
+    *(int64 *) state -= rows.count;
+    return true;
+}
+
+const CsvStateKind csv_state_count = {sizeof(int64), add_counts, merge_counts, finish_count,
+                                      .remove = remove_counts};
 
 typedef struct Extreme {
     CsvCell cell;

@@ -39,15 +39,6 @@ static Run *run_of(const Values *state)
     return (Run *) DatumGetPointer(state->run.value.datum);
 }
 
-/* The scale that every value has, or -1. */
-static int32 fixed_scale(const Aggref *aggregate)
-{
-    CsvPrecision limit = csv_precision_of(exprTypmod((Node *) csv_aggregated(aggregate, 0)));
-
-    return limit.digits > 0 && Max(limit.digits, limit.scale) <= CSV_DECIMAL_DIGITS ? limit.scale
-                                                                                    : -1;
-}
-
 /* Returns how many there are, or 0 unless they are a constant or a plain list of constants. */
 static int fractions_of(const Aggref *aggregate, const double **fractions)
 {
@@ -77,7 +68,7 @@ bool csv_percentile_is_supported(const Aggref *aggregate)
             return false;
     return count > 0 &&
            (csv_type_of(type).kind <= CSV_KIND_FLOAT ||
-            (type == NUMERICOID && fixed_scale(aggregate) >= 0)) &&
+            (type == NUMERICOID && csv_aggregate_fixed_scale(aggregate) >= 0)) &&
            linitial_node(SortGroupClause, aggregate->aggorder)->sortop ==
                lookup_type_cache(type, TYPECACHE_LT_OPR)->lt_opr;
 }
@@ -243,7 +234,7 @@ static Datum percentile(const CsvFinisher *finisher, const Values *state, double
             (place - floor(place)) * (value_of(type->kind, next).real - cell.value.real);
     if (type->kind == CSV_KIND_DECIMAL && key == CSV_NAN_WORD)
         return DirectFunctionCall1(float8_numeric, Float8GetDatum(NAN));
-    cell.extra = fixed_scale(finisher->aggregate);
+    cell.extra = csv_aggregate_fixed_scale(finisher->aggregate);
     return csv_cell_to_datum(type, cell, arena);
 }
 

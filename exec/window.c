@@ -5,19 +5,12 @@
 #include "exec/accumulator.h"
 #include "exec/window.h"
 
-/* The rows that tie with the current one on some first keys: a partition, or a row's peers. */
-typedef struct Group {
-    int keys;
-    CsvSpoolReader *reader;
-    int64 start;
-    int64 known; /* it has every row before this */
-    bool ends;   /* and no other */
-} Group;
-
 typedef struct Function {
     CsvWindowCall call;
-    Group *partition;
-    Group *peers;
+    CsvTie *partition;
+    CsvTie *peers;
+    CsvEdge first;
+    CsvEdge after;
     CsvSpoolReader *reader;
     int columns[CSV_MAX_AGGREGATED];
 
@@ -29,40 +22,41 @@ typedef struct Function {
 
     CsvAccumulator accumulator;
     CsvFinisher finisher;
+    CsvSpoolReader *leaving;      /* NULL unless rows can be taken out */
     char *states[CSV_BATCH_ROWS]; /* all the same one */
 } Function;
 
 struct CsvWindow {
     CsvSpool *spool;
-    List *groups;
+    const CsvSortKey *keys;
+    List *ties;
     List *functions;
-    int64 reach;
     CsvRows all;
     uint16 *scratch;
 };
 
-CsvWindow *csv_window_create(CsvSpool *spool)
+CsvWindow *csv_window_create(CsvSpool *spool, const CsvSortKey *keys)
 {
     CsvWindow *window = palloc(sizeof *window);
 
-    *window = (CsvWindow){spool, .all = csv_rows_make(CSV_BATCH_ROWS),
+    *window = (CsvWindow){spool, keys, .all = csv_rows_make(CSV_BATCH_ROWS),
                           .scratch = csv_rows_make(CSV_BATCH_ROWS).ids};
     csv_rows_set_all(&window->all, CSV_BATCH_ROWS);
     return window;
 }
 
-static Group *find_group(CsvWindow *window, int keys)
+static CsvTie *find_tie(CsvWindow *window, int keys)
 {
-    Group *group;
+    CsvTie *tie;
     ListCell *cell;
 
-    foreach (cell, window->groups)
-        if (((Group *) lfirst(cell))->keys == keys)
+    foreach (cell, window->ties)
+        if (((CsvTie *) lfirst(cell))->keys == keys)
             return lfirst(cell);
-    group = palloc(sizeof *group);
-    *group = (Group){keys, csv_spool_reader(window->spool)};
-    window->groups = lappend(window->groups, group);
-    return group;
+    tie = palloc(sizeof *tie);
+    *tie = (CsvTie){keys, csv_spool_reader(window->spool)};
+    window->ties = lappend(window->ties, tie);
+    return tie;
 }
 
 static void begin_aggregate(Function *function)
@@ -71,6 +65,8 @@ static void begin_aggregate(Function *function)
     function->accumulator.memory =
         AllocSetContextCreate(CurrentMemoryContext, "csv_fdw frame", ALLOCSET_SMALL_SIZES);
     function->finisher = csv_finisher(function->call.function, &function->accumulator);
+    if (csv_aggregate_can_remove(function->call.function))
+        function->leaving = csv_spool_reader(function->reader->spool);
     function->states[0] = palloc(function->accumulator.kind->size);
     for (int row = 1; row < CSV_BATCH_ROWS; row++)
         function->states[row] = function->states[0];
@@ -82,8 +78,12 @@ void csv_window_add(CsvWindow *window, const CsvWindowCall *call, List *columns)
 
     csv_check_may_run(call->function, OBJECT_FUNCTION);
     function->call = *call;
-    function->partition = find_group(window, call->partition_keys);
-    function->peers = find_group(window, call->peer_keys);
+    function->partition = find_tie(window, call->partition_keys);
+    function->peers = find_tie(window, call->peer_keys);
+    function->first =
+        csv_edge(call->first, false, function->partition, function->peers, window->keys);
+    function->after =
+        csv_edge(call->last, true, function->partition, function->peers, window->keys);
     function->reader = csv_spool_reader(window->spool);
     for (int i = 0; i < list_length(columns); i++)
         function->columns[i] = list_nth_int(columns, i);
@@ -91,33 +91,26 @@ void csv_window_add(CsvWindow *window, const CsvWindowCall *call, List *columns)
     if (call->kind == CSV_WINDOW_AGGREGATE)
         begin_aggregate(function);
     window->functions = lappend(window->functions, function);
-    window->reach = Max(window->reach, Max(-call->constant, -call->last));
-    if (call->first != -CSV_UNBOUNDED)
-        window->reach = Max(window->reach, -call->first);
 }
 
-int64 csv_window_reach(const CsvWindow *window)
+int64 csv_window_oldest(const CsvWindow *window, int64 position)
 {
-    return window->reach;
-}
+    int64 oldest = position;
+    ListCell *cell;
 
-/* The position after the group's last row, or `limit` if that comes first. */
-CSV_INLINE int64 end_within(Group *group, int64 limit)
-{
-    int64 known = group->known;
+    foreach (cell, window->functions) {
+        const Function *function = lfirst(cell);
 
-    for (; known < limit && !group->ends; known += !group->ends) {
-        int row = csv_spool_seek(group->reader, known);
-
-        group->ends = row < 0 || group->reader->block->ties[row] < group->keys;
+        oldest = Min(oldest, position + function->call.constant);
+        oldest = Min(oldest, csv_edge_oldest(&function->first, position));
+        oldest = Min(oldest, csv_edge_oldest(&function->after, position));
     }
-    group->known = known;
-    return Min(known, limit);
+    return oldest;
 }
 
-static int64 size_of(Group *group)
+static int64 size_of(CsvTie *tie)
 {
-    return end_within(group, CSV_UNBOUNDED) - group->start;
+    return csv_tie_end(tie, CSV_UNBOUNDED) - tie->start;
 }
 
 /* The first tiles have a row more than the others. */
@@ -146,48 +139,67 @@ static NullableDatum lead(Function *function, int64 position)
     int64 wanted = position + function->call.constant;
 
     if (wanted >= function->partition->start &&
-        end_within(function->partition, wanted + 1) > wanted)
+        csv_tie_end(function->partition, wanted + 1) > wanted)
         return read_value(function, 0, wanted);
     return list_length(function->call.inputs) > 1 ? read_value(function, 1, position)
                                                   : (NullableDatum){0, true};
 }
 
-static void add_rows(const CsvWindow *window, Function *function, int64 start, int64 end)
+/* Reads the arguments of the rows from *start on, as far as one block goes, and skips the NULLs. */
+CSV_INLINE CsvRows read_arguments(const CsvWindow *window, const Function *function,
+                                  CsvSpoolReader *reader, int64 *start, int64 end,
+                                  CsvVector *arguments)
 {
-    const CsvAccumulator *accumulator = &function->accumulator;
+    int row = csv_spool_seek(reader, *start);
+    CsvRows rows = {window->all.ids + row, (int) Min(end - *start, reader->count - row)};
 
-    while (start < end) {
-        int row = csv_spool_seek(function->reader, start);
-        const CsvBlock *block = function->reader->block;
-        CsvRows rows = {window->all.ids + row, (int) Min(end - start, block->count - row)};
-        CsvVector arguments[CSV_MAX_AGGREGATED];
-
-        start += rows.count;
-        for (int i = 0; i < list_length(function->call.inputs); i++) {
-            arguments[i] = block->columns[function->columns[i]];
-            if (arguments[i].has_nulls)
-                rows = csv_rows_not_null(&arguments[i], rows, window->scratch);
-        }
-        accumulator->kind->add(accumulator, arguments, rows, function->states);
-        csv_arena_reset(&function->arena);
+    *start += rows.count;
+    for (int i = 0; i < list_length(function->call.inputs); i++) {
+        arguments[i] = reader->block->columns[function->columns[i]];
+        if (arguments[i].has_nulls)
+            rows = csv_rows_not_null(&arguments[i], rows, window->scratch);
     }
+    return rows;
 }
 
-/* A frame that starts where the last did needs only its further rows. */
+/* Makes the state that of the rows from `start` to function->end. */
+static void drop_rows_before(const CsvWindow *window, Function *function, int64 start)
+{
+    const CsvStateKind *kind = function->accumulator.kind;
+    bool kept = function->start == start || (function->leaving && start < function->end);
+    CsvVector arguments[CSV_MAX_AGGREGATED];
+
+    while (kept && function->start < start) {
+        CsvRows rows =
+            read_arguments(window, function, function->leaving, &function->start, start, arguments);
+
+        kept = kind->remove(function->states[0], arguments, rows);
+    }
+    if (kept)
+        return;
+    MemoryContextReset(function->accumulator.memory);
+    memset(function->states[0], 0, kind->size);
+    function->end = start;
+}
+
+/* Neither edge of a frame moves backwards. */
 static NullableDatum aggregate(const CsvWindow *window, Function *function, int64 start, int64 end)
 {
     const CsvStateKind *kind = function->accumulator.kind;
     MemoryContext caller = MemoryContextSwitchTo(function->arena.memory);
+    CsvVector arguments[CSV_MAX_AGGREGATED];
     NullableDatum result;
 
-    if (start != function->start || end < function->end) {
-        MemoryContextReset(function->accumulator.memory);
-        memset(function->states[0], 0, kind->size);
-        function->end = start;
-    }
-    if (function->end == end)
+    drop_rows_before(window, function, start);
+    do {
+        if (function->end < end) {
+            CsvRows rows =
+                read_arguments(window, function, function->reader, &function->end, end, arguments);
+
+            kind->add(&function->accumulator, arguments, rows, function->states);
+        }
         csv_arena_reset(&function->arena);
-    add_rows(window, function, function->end, end);
+    } while (function->end < end);
     result = kind->finish(&function->finisher, function->states[0], &function->arena);
     MemoryContextSwitchTo(caller);
     return result;
@@ -196,15 +208,10 @@ static NullableDatum aggregate(const CsvWindow *window, Function *function, int6
 static NullableDatum over_frame(const CsvWindow *window, Function *function, int64 position)
 {
     const CsvWindowCall *call = &function->call;
-    int64 start = Max(function->partition->start, position + call->first);
-    int64 limit = call->with_peers ? CSV_UNBOUNDED : position + call->last + 1;
-    int64 end;
+    int64 start = csv_edge_find(&function->first, position, CSV_UNBOUNDED) + call->constant;
+    int64 end = csv_edge_find(&function->after, position,
+                              call->kind == CSV_WINDOW_NTH_VALUE ? start + 1 : CSV_UNBOUNDED);
 
-    if (call->kind == CSV_WINDOW_NTH_VALUE) {
-        start += call->constant;
-        limit = Min(limit, start + 1);
-    }
-    end = end_within(call->with_peers ? function->peers : function->partition, limit);
     end = Max(start, end);
     if (start == function->start && end == function->end)
         return function->result;
@@ -225,7 +232,7 @@ static NullableDatum share(int64 part, int64 whole)
 
 static NullableDatum evaluate(const CsvWindow *window, Function *function, int64 position)
 {
-    Group *partition = function->partition, *peers = function->peers;
+    CsvTie *partition = function->partition, *peers = function->peers;
 
     switch (function->call.kind) {
     case CSV_WINDOW_ROW_NUMBER:
@@ -256,21 +263,14 @@ void csv_window_move(CsvWindow *window, int64 position, int ties, Datum *values,
 {
     ListCell *cell;
 
-    foreach (cell, window->groups) {
-        Group *group = lfirst(cell);
-
-        if (ties < group->keys || position == 0) {
-            group->start = position;
-            group->ends = false;
-            group->known = position;
-        }
-        group->known = Max(group->known, position + 1);
-    }
+    foreach (cell, window->ties)
+        csv_tie_move(lfirst(cell), position, ties);
     foreach (cell, window->functions) {
         Function *function = lfirst(cell);
         NullableDatum value;
 
-        function->start = position == 0 ? -1 : function->start;
+        if (position == 0)
+            function->start = function->end = -1;
         value = evaluate(window, function, position);
         *values++ = value.value;
         *nulls++ = value.isnull;

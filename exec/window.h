@@ -2,18 +2,18 @@
 #ifndef CSV_EXEC_WINDOW_H
 #define CSV_EXEC_WINDOW_H
 
-#include "exec/spool.h"
-#include "exec/window_call.h"
+#include "exec/frame.h"
 
 typedef struct CsvWindow CsvWindow;
 
-CsvWindow *csv_window_create(CsvSpool *spool);
+/* `keys` are those of the spool's sort. */
+CsvWindow *csv_window_create(CsvSpool *spool, const CsvSortKey *keys);
 
 /* `columns` says where in the spool each of the call's inputs is. */
 void csv_window_add(CsvWindow *window, const CsvWindowCall *call, List *columns);
 
-/* How many rows before the current one it may still read. */
-int64 csv_window_reach(const CsvWindow *window);
+/* Before it moves to a position: the first row that it may still read. */
+int64 csv_window_oldest(const CsvWindow *window, int64 position);
 
 /*
  * Moves to the next position, or back to 0, whose row shares `ties` keys with the one before. Sets

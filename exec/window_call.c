@@ -1,5 +1,6 @@
 #include "postgres.h"
 
+#include "access/transam.h"
 #include "catalog/pg_aggregate.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -9,8 +10,7 @@
 #include "exec/expr.h"
 #include "exec/window_call.h"
 
-/* A moving frame is added up anew for each row. Past this, PostgreSQL's taking rows out is faster.
- */
+/* Up to this many rows, adding up a frame anew beats PostgreSQL's taking rows out of it. */
 #define MAX_MOVING_ROWS 256
 
 Aggref *csv_window_function_as_aggregate(const WindowFunc *function)
@@ -48,24 +48,52 @@ static bool read_constant(const void *node, int64 least, int64 *value)
     return *value >= least && *value <= PG_INT32_MAX;
 }
 
+static bool read_bound(int options, const Node *offset, bool unbounded, CsvBound *bound)
+{
+    if (unbounded) {
+        bound->rows = CSV_UNBOUNDED;
+    } else if (options & FRAMEOPTION_ROWS) {
+        if (offset && !read_constant(offset, 0, &bound->rows))
+            return false;
+    } else if (!offset) {
+        bound->kind = CSV_BOUND_PEERS;
+    } else {
+        if (options & FRAMEOPTION_GROUPS || !IsA(offset, Const) || ((Const *) offset)->constisnull)
+            return false;
+        bound->kind = CSV_BOUND_VALUE;
+        bound->offset = ((Const *) offset)->constvalue;
+    }
+    bound->rows *= bound->precedes ? -1 : 1;
+    return true;
+}
+
 static bool read_frame(const WindowClause *window, CsvWindowCall *call)
 {
     const int options = window->frameOptions;
 
-    if (options & FRAMEOPTION_EXCLUSION ||
-        (!(options & FRAMEOPTION_ROWS) &&
-         (!(options & FRAMEOPTION_START_UNBOUNDED_PRECEDING) || window->endOffset)) ||
-        (window->startOffset && !read_constant(window->startOffset, 0, &call->first)) ||
-        (window->endOffset && !read_constant(window->endOffset, 0, &call->last)))
-        return false;
-    call->first = options & FRAMEOPTION_START_UNBOUNDED_PRECEDING ? -CSV_UNBOUNDED
-                  : options & FRAMEOPTION_START_OFFSET_PRECEDING  ? -call->first
-                                                                  : call->first;
-    call->last = options & FRAMEOPTION_END_UNBOUNDED_FOLLOWING ? CSV_UNBOUNDED
-                 : options & FRAMEOPTION_END_OFFSET_PRECEDING  ? -call->last
-                                                               : call->last;
-    call->with_peers = !(options & FRAMEOPTION_ROWS) && options & FRAMEOPTION_END_CURRENT_ROW;
-    return true;
+    call->first.precedes =
+        options & (FRAMEOPTION_START_UNBOUNDED_PRECEDING | FRAMEOPTION_START_OFFSET_PRECEDING);
+    call->last.precedes = options & FRAMEOPTION_END_OFFSET_PRECEDING;
+    call->first.in_range = window->startInRangeFunc;
+    call->last.in_range = window->endInRangeFunc;
+    call->frame_has_current_row =
+        !(options & (FRAMEOPTION_START_OFFSET_FOLLOWING | FRAMEOPTION_END_OFFSET_PRECEDING));
+    return !(options & FRAMEOPTION_EXCLUSION) && call->first.in_range < FirstGenbkiObjectId &&
+           call->last.in_range < FirstGenbkiObjectId &&
+           read_bound(options, window->startOffset, options & FRAMEOPTION_START_UNBOUNDED_PRECEDING,
+                      &call->first) &&
+           read_bound(options, window->endOffset, options & FRAMEOPTION_END_UNBOUNDED_FOLLOWING,
+                      &call->last);
+}
+
+/* Whether the scan moves the frame of an aggregate at least as cheaply as PostgreSQL would. */
+static bool moves_cheaply(const CsvWindowCall *call)
+{
+    bool in_rows = call->first.kind == CSV_BOUND_ROWS && call->last.kind == CSV_BOUND_ROWS;
+
+    return call->first.rows == -CSV_UNBOUNDED ||
+           (in_rows && call->last.rows - call->first.rows < MAX_MOVING_ROWS) ||
+           csv_aggregate_can_remove(call->function) || !csv_aggregate_has_inverse(call->function);
 }
 
 /* An aggregate skips NULLs, so it can be given one for each row that its FILTER refuses. */
@@ -94,8 +122,7 @@ static bool read_aggregate(const WindowClause *window, CsvWindowCall *call)
     for (int i = 0; function->aggfilter && i < list_length(call->inputs); i++)
         lfirst(list_nth_cell(call->inputs, i)) =
             filtered(list_nth(call->inputs, i), function->aggfilter);
-    return csv_state_kind_of(function) && read_frame(window, call) &&
-           (call->first == -CSV_UNBOUNDED || call->last - call->first < MAX_MOVING_ROWS);
+    return csv_state_kind_of(function) && read_frame(window, call) && moves_cheaply(call);
 }
 
 static bool read_shift(CsvWindowCall *call, int direction)

@@ -21,6 +21,21 @@ typedef enum CsvWindowKind {
 /* Further than any row, and still safe to add to a position. */
 #define CSV_UNBOUNDED (INT64CONST(1) << 62)
 
+typedef enum CsvBoundKind {
+    CSV_BOUND_ROWS,
+    CSV_BOUND_PEERS,
+    CSV_BOUND_VALUE
+} CsvBoundKind;
+
+/* A frame's first or last row, as seen from the current one. */
+typedef struct CsvBound {
+    CsvBoundKind kind;
+    bool precedes;
+    int64 rows; /* below 0 if it precedes */
+    Datum offset;
+    Oid in_range; /* the function that applies the offset */
+} CsvBound;
+
 typedef struct CsvWindowCall {
     CsvWindowKind kind;
     const Aggref *function;
@@ -29,10 +44,9 @@ typedef struct CsvWindowCall {
     /* Rows are in one partition, or are peers, if so many keys of the sort tie: */
     int partition_keys;
     int peer_keys;
-    /* The frame's first and last rows, counted from the current one: */
-    int64 first;
-    int64 last;
-    bool with_peers; /* it ends with the current row's last peer */
+    CsvBound first;
+    CsvBound last;
+    bool frame_has_current_row;
 } CsvWindowCall;
 
 /* The same call as an aggregate, which is how plans hold it and EXPLAIN shows it. */

@@ -78,13 +78,14 @@ static bool find_conditions(Windowing *windowing)
     return find_needs(windowing, windowing->conditions);
 }
 
-/* The scan computes a call's inputs for every row, so must not meet an error that PostgreSQL skips.
+/*
+ * The scan computes a call's inputs for every row, so must not meet an error that PostgreSQL
+ * skips.
  */
 static bool may_compute_inputs(const Windowing *windowing, const CsvWindowCall *call)
 {
-    bool needs_every_row = call->kind == CSV_WINDOW_AGGREGATE && call->first <= 0 &&
-                           call->last >= 0 && windowing->root->tuple_fraction <= 0 &&
-                           windowing->conditions == NIL;
+    bool needs_every_row = call->kind == CSV_WINDOW_AGGREGATE && call->frame_has_current_row &&
+                           windowing->root->tuple_fraction <= 0 && windowing->conditions == NIL;
     ListCell *cell;
 
     foreach (cell, call->inputs) {
@@ -98,10 +99,11 @@ static bool may_compute_inputs(const Windowing *windowing, const CsvWindowCall *
     return true;
 }
 
+/* For a window without keys. */
 static bool needs_whole_partition(const CsvWindowCall *call)
 {
     return call->kind == CSV_WINDOW_AGGREGATE &&
-           (call->last == CSV_UNBOUNDED || (call->with_peers && call->peer_keys == 0));
+           (call->last.rows == CSV_UNBOUNDED || call->last.kind == CSV_BOUND_PEERS);
 }
 
 static bool share_a_start(List *a, List *b)
@@ -128,7 +130,9 @@ static Sorting *sorting_for(Windowing *windowing, const WindowClause *window)
     return sorting;
 }
 
-/* Without a sort or a total, a LIMIT may stop PostgreSQL before a bad record that the scan reads.
+/*
+ * Without a sort or a total, a LIMIT may stop PostgreSQL before a bad record that the scan
+ * reads.
  */
 static bool read_calls(Windowing *windowing)
 {

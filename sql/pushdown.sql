@@ -26,6 +26,12 @@ PREPARE top AS SELECT id, city FROM t ORDER BY id DESC LIMIT 2;
 EXPLAIN (COSTS OFF) EXECUTE top;
 EXECUTE top;
 
+PREPARE running AS
+  SELECT city, id, sum(id) OVER (PARTITION BY city ORDER BY id), rank() OVER (ORDER BY id DESC)
+  FROM t ORDER BY city, id;
+EXPLAIN (COSTS OFF) EXECUTE running;
+EXECUTE running;
+
 -- PostgreSQL alone gives the same answers
 SET csv_fdw.pushdown = off;
 EXPLAIN (COSTS OFF) EXECUTE totals;
@@ -33,6 +39,7 @@ EXECUTE filtered;
 EXECUTE totals;
 EXECUTE grouped;
 EXECUTE top;
+EXECUTE running;
 
 -- The one kernel that every machine has
 SET csv_fdw.kernel = portable;

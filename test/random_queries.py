@@ -86,6 +86,8 @@ RANKS = ["rank()", "dense_rank()", "percent_rank()", "cume_dist()"]
 PLACES = ["row_number()", "ntile(1)", "ntile(7)", "ntile(5000)"]
 BOUNDS = ["UNBOUNDED PRECEDING", "70 PRECEDING", "2 PRECEDING", "CURRENT ROW", "1 FOLLOWING"]
 BOUNDS += ["40 FOLLOWING", "UNBOUNDED FOLLOWING"]
+STEPS = [(name, "{}") for name in ("i2", "i4", "wi8", "num", "wnum", "f4", "wf8")]
+STEPS += [(name, "'{} days'") for name in ("d", "ts", "tz")]
 
 
 def random_content(r, count):
@@ -251,6 +253,8 @@ class Generator:
         pick = r.choice(["first_value({})", "last_value({})", "nth_value({}, 3)"]).format(value)
         peers = f"ORDER BY {', '.join(order[:-1])}" if order[:-1] else ""
         full = f"ORDER BY {', '.join(order)}"
+        key, step = r.choice(STEPS)
+        ranged = re.sub(r"\d+", lambda n: step.format(n[0]), frame.replace("ROWS", "RANGE"))
         call, window = r.choice(
             [
                 (r.choice(RANKS), peers),
@@ -258,6 +262,8 @@ class Generator:
                 (pick, f"{full} {frame}"),
                 (aggregate, r.choice(["", peers])),
                 (aggregate, f"{full} {frame}"),
+                (aggregate, f"ORDER BY {self.directed([key])} {ranged}"),
+                (pick, f"ORDER BY {self.directed(['id'])} {frame.replace('ROWS', 'RANGE')}"),
             ]
         )
         return f"{call} OVER ({partition} {window})", loose and call is aggregate

@@ -94,14 +94,22 @@ PUSHED_WINDOWS = {
         FROM {} WINDOW w AS (ORDER BY id ROWS 5 PRECEDING)""",
     "three sorts": """lag(u) OVER (ORDER BY v, id), avg(n) OVER (PARTITION BY c), rank() OVER (),
         max(v) OVER (ORDER BY v), lead(span) OVER (ORDER BY id)""",
+    "long frames": """sum(g) OVER w, avg(f::numeric(15,2)) OVER w, count(v) OVER w, max(c) OVER w
+        FROM {} WINDOW w AS (ORDER BY id ROWS BETWEEN 1000 PRECEDING AND 700 FOLLOWING)""",
+    "the rest": "sum(id) OVER (ORDER BY v RANGE BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING)",
+    "ranges": """count(*) OVER (ORDER BY span DESC RANGE '1 day' PRECEDING),
+        sum(g) OVER (ORDER BY n NULLS FIRST RANGE BETWEEN 0.5 FOLLOWING AND 20 FOLLOWING),
+        first_value(v) OVER (ORDER BY id DESC RANGE BETWEEN 900 PRECEDING AND 800 PRECEDING)""",
+    "NaN leaves": """sum(CASE WHEN id % 50 = 0 THEN 'NaN' ELSE f::numeric END::numeric(15,2))
+        OVER (ORDER BY id ROWS 9 PRECEDING)""",
     "guarded": "sum(9 / g) FILTER (WHERE g > 0) OVER (ORDER BY v)",
     "within a subquery": "(SELECT k + rank FROM (VALUES (1)) o (k)) FROM "
     "(SELECT id, rank() OVER (ORDER BY n) FROM {}) s",
 }
 OTHER_WINDOWS = {
-    "range of values": "count(*) OVER (ORDER BY f RANGE 1 PRECEDING)",
+    "groups": "count(*) OVER (ORDER BY f GROUPS 1 PRECEDING)",
     "exclusion": "sum(g) OVER (ORDER BY id ROWS 3 PRECEDING EXCLUDE CURRENT ROW)",
-    "long moving frame": "sum(g) OVER (ORDER BY id ROWS 1000 PRECEDING)",
+    "long frame of many scales": "sum(n) OVER (ORDER BY id ROWS 1000 PRECEDING)",
     "varying shift": "lag(v, g) OVER (ORDER BY id)",
     "failing value that is not reached": "lead(1 / id) OVER (ORDER BY id)",
     "other aggregate": "string_agg(c, '') OVER (ORDER BY id ROWS 2 PRECEDING)",

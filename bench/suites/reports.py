@@ -1,5 +1,7 @@
 """Harder queries on the same events: subtotals, statistics, several joins, sorts."""
 
+from datetime import timedelta
+
 import polars as pl
 from polars import col
 
@@ -70,6 +72,39 @@ _CASES = [
         """SELECT max(total) FROM (
              SELECT sum(items) OVER (PARTITION BY country ORDER BY happened) AS total FROM t) w""",
         lambda t: t.sort("happened").select(col("items").cum_sum().over("country").max()),
+    ),
+    ask(
+        "previous-visit",
+        """SELECT count(*) FROM (
+             SELECT happened, lag(happened) OVER (PARTITION BY visitor ORDER BY happened) AS before
+             FROM t) w WHERE happened - before < INTERVAL '1 day'""",
+        lambda t: (
+            t.sort("visitor", "happened")
+            .filter(
+                col("visitor") == col("visitor").shift(),
+                col("happened").diff() < timedelta(days=1),
+            )
+            .select(pl.len())
+        ),
+    ),
+    ask(
+        "rolling-week",
+        """SELECT max(total) FROM (
+             SELECT sum(items) OVER (PARTITION BY product ORDER BY happened
+                                     RANGE INTERVAL '7 days' PRECEDING) AS total FROM t) w""",
+        lambda t: t.sort("happened").select(
+            col("items").rolling_sum_by("happened", "7d", closed="both").over("product").max()
+        ),
+    ),
+    ask(
+        "whole-sort",
+        """SELECT sum(product), max(page) FROM (
+             SELECT product, page FROM t ORDER BY page, happened, product OFFSET 200000) s""",
+        lambda t: (
+            t.sort("page", "happened", "product")
+            .slice(200_000)
+            .select(col("product").cast(pl.Int64).sum(), col("page").max())
+        ),
     ),
 ]
 
