@@ -5,7 +5,7 @@
 #include "infer/frame.h"
 #include "infer/snake.h"
 #include "infer/sniffer.h"
-#include "test/unit/plain_host.h"
+#include "test/unit/host.h"
 
 #define WEIGHED_COLUMNS 4
 
@@ -27,7 +27,7 @@ static void weigh_column(const CsvSample *sample, uint32_t first, uint32_t colum
     CsvVerdict verdict;
 
     if (!rules.numbers.print) {
-        rules.numbers = csv_number_rules(NULL, NULL, plain_print_double);
+        rules.numbers = csv_number_rules(NULL, NULL, print_double);
         csv_moment_rules_init(&rules.moments, CSV_DATE_ORDER_NONE, NULL, false);
     }
     evidence = csv_evidence_begin(&rules);
@@ -64,25 +64,29 @@ static void study(const CsvSample *sample, uint8_t flags)
         weigh_column(sample, frame.top + frame.has_header, column);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static void sniff(const uint8_t *data, size_t size)
 {
-    CsvSample sample = {&plain_host};
+    TestHost *host = test_host_create();
+    CsvSample sample = {&host->host};
     CsvDialect dialect;
-    PlainFile file;
+    CsvReader reader;
 
-    if (size == 0)
-        return 0;
-    plain_open(&file, (CsvSpan){(const char *) data + 1, (uint32_t) size - 1});
-    file.reader.dialect.keep_stray_quotes = data[0] & 16;
-    csv_sample_take(&sample, &file.reader);
-    dialect = csv_sniff_dialect(&sample, &file.reader.dialect,
+    memory_reader_open(&reader, &host->host,
+                       (CsvSpan){(const char *) data + 1, (uint32_t) size - 1});
+    reader.dialect.keep_stray_quotes = data[0] & 16;
+    csv_sample_take(&sample, &reader);
+    dialect = csv_sniff_dialect(&sample, &reader.dialect,
                                 (CsvOpenParts){!(data[0] & 32), !(data[0] & 64), true, true});
     assert(dialect.delimiter.size > 0 && dialect.delimiter.bytes[0] != dialect.quote);
     csv_sample_split(&sample, &dialect);
     if (sample.count > 0)
         study(&sample, data[0]);
-    csv_host_free(sample.host, sample.records);
-    csv_host_free(sample.host, sample.cells);
-    plain_close(&file);
+    test_host_free(host);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    if (size > 0)
+        sniff(data, size);
     return 0;
 }

@@ -1,10 +1,10 @@
-/* A host for io/ outside the server, and a stream of bytes in memory. */
+/* A host for io/ and infer/ outside the server, and a stream of bytes in memory. */
 #ifndef CSV_TEST_HOST_H
 #define CSV_TEST_HOST_H
 
 #include <setjmp.h>
 
-#include "io/stream.h"
+#include "io/reader.h"
 #include "test/unit/agree.h"
 
 #define MAX_ALLOCATIONS 64
@@ -75,6 +75,28 @@ static inline MemoryStream *memory_open(CsvHost *host, CsvSpan bytes, size_t max
 
     *memory = (MemoryStream){{.read = read_memory, .host = host}, bytes, 0, max_read};
     return memory;
+}
+
+/* A reader of plain CSV, which lasts as long as its host. */
+static inline void memory_reader_open(CsvReader *reader, CsvHost *host, CsvSpan bytes)
+{
+    *reader = (CsvReader){host,
+                          csv_kernel_best(),
+                          {{",", 1}, .quote = '"', .escape = CSV_NO_BYTE},
+                          .read_size = 4096,
+                          .horizon = 1 << 22};
+    csv_reader_attach(reader, &memory_open(host, bytes, SIZE_MAX)->stream, 0);
+}
+
+/* The fewest digits that read back as the value. */
+static inline int print_double(double value, char *out)
+{
+    for (int digits = 0;; digits++) {
+        int size = snprintf(out, 32, "%.*e", digits, value);
+
+        if (digits == 16 || strtod(out, NULL) == value)
+            return size;
+    }
 }
 
 #endif

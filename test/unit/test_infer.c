@@ -4,7 +4,7 @@
 #include "infer/snake.h"
 #include "infer/sniffer.h"
 #include "test/unit/check.h"
-#include "test/unit/plain_host.h"
+#include "test/unit/host.h"
 
 static void test_snake_case(void)
 {
@@ -45,24 +45,23 @@ static void test_dialects(void)
     };
 
     for (size_t i = 0; i < COUNT(cases); i++) {
-        CsvSample sample = {&plain_host};
+        TestHost *host = test_host_create();
+        CsvSample sample = {&host->host};
         CsvDialect dialect;
         CsvFrame frame;
-        PlainFile file;
+        CsvReader reader;
 
-        plain_open(&file, csv_span_of(cases[i].text));
-        csv_sample_take(&sample, &file.reader);
-        dialect = csv_sniff_dialect(&sample, &file.reader.dialect,
-                                    (CsvOpenParts){true, true, true, true});
+        memory_reader_open(&reader, &host->host, csv_span_of(cases[i].text));
+        csv_sample_take(&sample, &reader);
+        dialect =
+            csv_sniff_dialect(&sample, &reader.dialect, (CsvOpenParts){true, true, true, true});
         csv_sample_split(&sample, &dialect);
         frame = csv_frame_find(&sample, &(CsvFrameRules){.find_titles = true});
         check(strcmp(dialect.delimiter.bytes, cases[i].delimiter) == 0 &&
                   frame.width == cases[i].width && frame.top == cases[i].titles &&
                   frame.has_header == cases[i].has_header,
               cases[i].text);
-        csv_host_free(sample.host, sample.records);
-        csv_host_free(sample.host, sample.cells);
-        plain_close(&file);
+        test_host_free(host);
     }
 }
 
@@ -106,7 +105,7 @@ static void test_order_does_not_matter(void)
                                          "01/02/2024",
                                          "2024-01-02 03:04",
                                          "2024-01-02T03:04Z"};
-    CsvValueRules rules = {csv_number_rules(NULL, NULL, plain_print_double), .find_null = true};
+    CsvValueRules rules = {csv_number_rules(NULL, NULL, print_double), .find_null = true};
     const char *texts[COUNT(values)];
     int32_t sizes[COUNT(values)];
     bool agree = true;
