@@ -66,6 +66,9 @@ CsvExpr *csv_expr_compile(CsvEvaluator *evaluator, Expr *expr);
 /* Compiles it only to learn what it is like. */
 const CsvExpr *csv_expr_describe(const CsvTable *table, Expr *expr);
 
+/* Whether a batch of what it returns could be huge. PostgreSQL holds one value at a time. */
+bool csv_expr_is_unbounded(const CsvExpr *expr);
+
 /* Converts the columns that it reads. A bad value may remove rows from the batch. */
 void csv_expr_prepare(const CsvExpr *expr);
 

@@ -128,15 +128,20 @@ static void compile_column(CsvExpr *node, const Var *var)
         csv_column_traits(&node->evaluator->table->columns[node->variant]) & CSV_TRAIT_IMPURE;
 }
 
+bool csv_expr_is_unbounded(const CsvExpr *expr)
+{
+    if (expr->run == csv_run_relabel)
+        return csv_expr_is_unbounded(expr->args[0]);
+    return expr->run == csv_run_general && expr->result.type.kind >= CSV_KIND_TEXT &&
+           expr->result.type.length < 0;
+}
+
 /* `args` is the list in `call`, a copy of the node's source. */
 static void compile_call(CsvExpr *node, Expr *call, List *args, Oid function, const char *operator)
 {
     add_arguments(node, args);
-    /* A batch of what any function returns could be huge; PostgreSQL holds one at a time. */
     for (int i = 0; i < node->arg_count; i++)
-        if (node->args[i]->run == csv_run_general &&
-            node->args[i]->result.type.kind >= CSV_KIND_TEXT &&
-            node->args[i]->result.type.length < 0)
+        if (csv_expr_is_unbounded(node->args[i]))
             return;
     for (int i = 0; i < node->arg_count; i++)
         lfirst(list_nth_cell(args, i)) = argument_reference(node, i);

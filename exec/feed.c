@@ -136,6 +136,7 @@ bool csv_feed_next(CsvFeed *feed)
             start_piece(feed);
         } else {
             reader->count = 0;
+            csv_source_rest(feed->source);
             return false;
         }
     } while (reader->count == 0);

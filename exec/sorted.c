@@ -1,6 +1,7 @@
 #include "postgres.h"
 
 #include "nodes/nodeFuncs.h"
+#include "utils/memutils.h"
 
 #include "exec/sorted.h"
 #include "exec/stage.h"
@@ -23,6 +24,8 @@ struct CsvSorted {
     CsvEvaluator *evaluator;
     List *inputs;
     CsvVector *vectors; /* theirs, for one batch */
+    MemoryContext
+        reading; /* for what one batch leaves behind; not its arena, which the cursor resets */
     List *stages;
     int first_function; /* of the last stage, among them all */
 
@@ -86,7 +89,7 @@ static CsvBlock *read_block(void *context)
 {
     CsvSorted *sorted = context;
     CsvBatch *batch = &sorted->evaluator->cursor->batch;
-    MemoryContext caller = MemoryContextSwitchTo(batch->arena.memory);
+    MemoryContext caller = MemoryContextSwitchTo(sorted->reading);
     uint32 ids[CSV_BATCH_ROWS];
     bool found;
 
@@ -96,6 +99,7 @@ static CsvBlock *read_block(void *context)
             break;
     }
     MemoryContextSwitchTo(caller);
+    MemoryContextReset(sorted->reading);
     if (!found)
         return NULL;
     CSV_EACH_ROW (row, batch->rows)
@@ -150,7 +154,10 @@ CsvSorted *csv_sorted_create(CsvRowSource *source, CsvEvaluator *evaluator, cons
     CsvSorted *sorted = palloc(sizeof *sorted);
     ListCell *cell;
 
-    *sorted = (CsvSorted){source, evaluator,
+    *sorted = (CsvSorted){source,
+                          evaluator,
+                          .reading = AllocSetContextCreate(
+                              CurrentMemoryContext, "csv_fdw sort input", ALLOCSET_DEFAULT_SIZES),
                           .first_function = functions - list_length(llast(order->functions)),
                           .outputs = palloc((list_length(columns) + functions) * sizeof(Output)),
                           .all = csv_rows_make(CSV_BATCH_ROWS)};

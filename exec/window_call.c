@@ -11,7 +11,7 @@
 #include "exec/window_call.h"
 
 /* Up to this many rows, adding up a frame anew beats PostgreSQL's taking rows out of it. */
-#define MAX_MOVING_ROWS 256
+#define MAX_MOVING_ROWS 32
 
 Aggref *csv_window_function_as_aggregate(const WindowFunc *function)
 {

@@ -80,7 +80,8 @@ static Node *without_columns(Node *node, void *context)
 ForeignScan *csv_plan_make_scan(List *packed, Index varno, List *target, List *qual, List *outputs,
                                 Plan *outer)
 {
-    Index scanned = csv_plan_unpack(packed).mode >= CSV_PLAN_AGGREGATE ? 0 : varno;
+    CsvPlanMode mode = csv_plan_unpack(packed).mode;
+    Index scanned = mode == CSV_PLAN_AGGREGATE || mode == CSV_PLAN_WINDOWS ? 0 : varno;
     List *private = copyObject(packed);
     Node *expressions = linitial(private);
     List *scan_target = NIL;

@@ -11,7 +11,6 @@
 typedef enum CsvPlanMode {
     CSV_PLAN_ROWS,     /* which a LIMIT may stop at any point */
     CSV_PLAN_ALL_ROWS, /* for a sort, which reads them all */
-    /* These return tuples of a shape of their own: */
     CSV_PLAN_AGGREGATE,
     CSV_PLAN_WINDOWS
 } CsvPlanMode;

@@ -157,6 +157,20 @@ static TupleTableSlot *iterate_scan(ForeignScanState *node)
     return slot;
 }
 
+/*
+ * In older minor releases, such as 17.5, a subquery that runs again after a concurrent update
+ * asks a scan without a relation of its own for its rows in this way, and in no other.
+ */
+static bool recheck(ForeignScanState *node, TupleTableSlot *slot)
+{
+    MemoryContext caller = MemoryContextSwitchTo(node->ss.ps.ps_ExprContext->ecxt_per_tuple_memory);
+
+    if (((Scan *) node->ss.ps.plan)->scanrelid == 0)
+        slot = iterate_scan(node);
+    MemoryContextSwitchTo(caller);
+    return !TupIsNull(slot);
+}
+
 /* Workers may already be running, so this touches nothing that is shared. */
 static void rescan(ForeignScanState *node)
 {
@@ -189,6 +203,7 @@ void csv_scan_register(FdwRoutine *routine)
 {
     routine->BeginForeignScan = begin_scan;
     routine->IterateForeignScan = iterate_scan;
+    routine->RecheckForeignScan = recheck;
     routine->ReScanForeignScan = rescan;
     routine->EndForeignScan = end_scan;
 }

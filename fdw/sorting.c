@@ -12,6 +12,9 @@
 #include "fdw/sorting.h"
 #include "table/compat.h"
 
+/* The sorts of a table's partitions are merged, so all hold their memory at once. */
+#define MAX_PARTITIONS 16
+
 /* A sort that is told of a limit keeps only those rows, which beats sorting them all. */
 static bool wants_few_rows(const PlannerInfo *root)
 {
@@ -23,13 +26,28 @@ static bool wants_few_rows(const PlannerInfo *root)
                              : root->tuple_fraction >= 1 && root->tuple_fraction <= CSV_TOP_N_MAX;
 }
 
+static bool is_whole_table(const PlannerInfo *root, const RelOptInfo *rel)
+{
+    if (!IS_OTHER_REL(rel))
+        return bms_equal(root->all_baserels, rel->relids);
+    return bms_equal(root->all_baserels, rel->top_parent_relids) &&
+           list_length(root->append_rel_list) <= MAX_PARTITIONS;
+}
+
+bool csv_can_sort_along(const RelOptInfo *rel, Expr *expr)
+{
+    return csv_expr_is_supported((Node *) expr) &&
+           (IsA(expr, Var) ||
+            !csv_expr_is_unbounded(csv_expr_describe(csv_relation_of(rel)->table, expr)));
+}
+
 bool csv_plan_order(PlannerInfo *root, RelOptInfo *rel, CsvPlan *plan, bool in_workers)
 {
     List *keys = NIL, *clauses = NIL;
     ListCell *cell;
 
     if (!enable_sort || root->query_pathkeys == NIL || wants_few_rows(root) ||
-        !bms_equal(root->all_baserels, IS_OTHER_REL(rel) ? rel->top_parent_relids : rel->relids))
+        !is_whole_table(root, rel))
         return false;
     foreach (cell, root->query_pathkeys) {
         const PathKey *key = lfirst(cell);
@@ -37,8 +55,7 @@ bool csv_plan_order(PlannerInfo *root, RelOptInfo *rel, CsvPlan *plan, bool in_w
             root, key->pk_eclass, rel->reltarget->exprs, rel->relids, in_workers);
         SortGroupClause *clause = makeNode(SortGroupClause);
 
-        if (!member || key->pk_eclass->ec_has_volatile ||
-            !csv_expr_is_supported((Node *) member->em_expr))
+        if (!member || key->pk_eclass->ec_has_volatile || !csv_can_sort_along(rel, member->em_expr))
             return false;
         clause->sortop = csv_pathkey_operator(key, member->em_datatype);
         clause->nulls_first = key->pk_nulls_first;

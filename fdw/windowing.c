@@ -18,6 +18,9 @@
 /* PostgreSQL's own plan stays only if workers make it this much cheaper. */
 #define RIVAL_COST 0.9
 
+/* Each reads for itself the rows that have spilled, with the arguments of all. */
+#define MAX_FUNCTIONS 32
+
 /* A sort, and the functions whose windows' keys begin it. */
 typedef struct Sorting {
     List *clauses;
@@ -70,10 +73,10 @@ static bool find_conditions(Windowing *windowing)
 
     foreach (cell, windowing->functions) {
         WindowFunc *function = lfirst(cell);
+        const WindowClause *window = window_of(windowing->root->parse, function);
 
-        windowing->conditions = list_concat_unique(
-            windowing->conditions,
-            csv_run_conditions(window_of(windowing->root->parse, function), function));
+        windowing->conditions =
+            list_concat_unique(windowing->conditions, csv_run_conditions(window, function));
     }
     return find_needs(windowing, windowing->conditions);
 }
@@ -91,7 +94,7 @@ static bool may_compute_inputs(const Windowing *windowing, const CsvWindowCall *
     foreach (cell, call->inputs) {
         Expr *input = lfirst(cell);
 
-        if (!csv_expr_is_supported((Node *) input) ||
+        if (!csv_can_sort_along(windowing->input, input) ||
             (!needs_every_row && !IsA(input, Var) &&
              csv_expr_describe(csv_relation_of(windowing->input)->table, input)->can_fail))
             return false;
@@ -99,11 +102,21 @@ static bool may_compute_inputs(const Windowing *windowing, const CsvWindowCall *
     return true;
 }
 
-/* For a window without keys. */
-static bool needs_whole_partition(const CsvWindowCall *call)
+/* Whether it is one value for each partition, for which PostgreSQL too reads all its rows. */
+static bool is_total(const CsvWindowCall *call)
 {
-    return call->kind == CSV_WINDOW_AGGREGATE &&
-           (call->last.rows == CSV_UNBOUNDED || call->last.kind == CSV_BOUND_PEERS);
+    return call->kind == CSV_WINDOW_AGGREGATE && call->first.rows == -CSV_UNBOUNDED &&
+           (call->last.rows == CSV_UNBOUNDED ||
+            (call->last.kind == CSV_BOUND_PEERS && call->peer_keys == call->partition_keys));
+}
+
+/* Once an outer query's bound is passed, PostgreSQL computes no more, and so raises no error. */
+static bool may_compute_frames(const Windowing *windowing, const CsvWindowCall *call)
+{
+    bool by_value = call->first.kind == CSV_BOUND_VALUE || call->last.kind == CSV_BOUND_VALUE;
+
+    return windowing->conditions == NIL || is_total(call) ||
+           (call->kind != CSV_WINDOW_AGGREGATE && !by_value);
 }
 
 static bool share_a_start(List *a, List *b)
@@ -146,14 +159,14 @@ static bool read_calls(Windowing *windowing)
         CsvWindowCall call;
 
         if (!csv_window_call_read(aggregate, window, &call) ||
-            !may_compute_inputs(windowing, &call))
+            !may_compute_inputs(windowing, &call) || !may_compute_frames(windowing, &call))
             return false;
-        reads_all |= call.peer_keys > 0 || needs_whole_partition(&call);
+        reads_all |= call.peer_keys > 0 || is_total(&call);
         sorting->functions = lappend(sorting->functions, lfirst(cell));
         sorting->aggregates = lappend(sorting->aggregates, aggregate);
         sorting->windows = lappend(sorting->windows, window);
     }
-    return reads_all;
+    return reads_all && list_length(windowing->functions) <= MAX_FUNCTIONS;
 }
 
 static bool find_keys(const Windowing *windowing)
@@ -166,7 +179,8 @@ static bool find_keys(const Windowing *windowing)
         foreach (inner, sorting->clauses) {
             Node *key = get_sortgroupclause_expr(lfirst(inner), windowing->root->processed_tlist);
 
-            if (!csv_expr_is_supported(key) || !csv_sort_key_is_supported(key, lfirst(inner)))
+            if (!csv_can_sort_along(windowing->input, (Expr *) key) ||
+                !csv_sort_key_is_supported(key, lfirst(inner)))
                 return false;
             sorting->keys = lappend(sorting->keys, key);
         }

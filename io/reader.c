@@ -121,6 +121,19 @@ void csv_reader_attach(CsvReader *reader, CsvStream *stream, uint64_t size_hint)
     }
 }
 
+void csv_reader_release(CsvReader *reader)
+{
+    const CsvIndex *index = &reader->index;
+    void *arrays[] = {reader->buffer, index->separators, index->block_ranks,
+                      index->starts,  index->ends,       index->ranks};
+
+    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
+        csv_host_free(reader->host, arrays[i]);
+    reader->index = (CsvIndex){NULL};
+    reader->buffer = NULL;
+    reader->text.size = reader->capacity = reader->count = 0;
+}
+
 static bool grow_by(CsvReader *reader, uint32_t from, uint32_t step)
 {
     uint32_t held = reader->text.size - from;

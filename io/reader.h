@@ -39,6 +39,9 @@ typedef struct CsvReader {
 /* Starts on a stream, at line 1, with an empty window. `size_hint` spares a small file's memory. */
 void csv_reader_attach(CsvReader *reader, CsvStream *stream, uint64_t size_hint);
 
+/* Frees its text and its index, until it is attached again. */
+void csv_reader_release(CsvReader *reader);
+
 /* Reads more, at least doubling the text after `from`. False at the end, or at the horizon. */
 bool csv_reader_grow(CsvReader *reader, uint32_t from);
 

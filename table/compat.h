@@ -47,9 +47,9 @@
 
 /* The OpExprs past which an outer query wants no more of a window function. */
 #if PG_VERSION_NUM < 150000
-#define csv_run_conditions(window, function) NIL
+#define csv_run_conditions(window, function) ((void) (window), (void) (function), NIL)
 #elif PG_VERSION_NUM < 170000
-#define csv_run_conditions(window, function) ((window)->runCondition)
+#define csv_run_conditions(window, function) ((void) (function), (window)->runCondition)
 #else
 static inline List *csv_run_conditions(const WindowClause *window, WindowFunc *function)
 {

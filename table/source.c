@@ -20,6 +20,11 @@
 /* The owner of each chunk reads a footer's worth of records past it, while the others wait. */
 #define MAX_SPLIT_FOOTER 1000
 
+/* Past this many open files, as with a table of many partitions, a finished scan keeps nothing. */
+#define MAX_IDLE_FILES 32
+
+static int open_files;
+
 static void *host_resize(CsvHost *host, void *memory, size_t size)
 {
     if (size == 0) {
@@ -57,9 +62,18 @@ void csv_source_close(CsvSource *source)
     if (source->fd >= 0) {
         close(source->fd);
         ReleaseExternalFD();
+        open_files--;
     }
     source->fd = -1;
     source->file = NULL;
+}
+
+void csv_source_rest(CsvSource *source)
+{
+    if (open_files <= MAX_IDLE_FILES)
+        return;
+    csv_source_close(source);
+    csv_reader_release(&source->reader);
 }
 
 static void clean_up(void *source)
@@ -97,6 +111,7 @@ static void open_descriptor(CsvSource *source)
 {
     if (AcquireExternalFD()) {
         source->fd = csv_file_open(source->root, source->file);
+        open_files += source->fd >= 0;
         if (source->fd >= 0)
             return;
         ReleaseExternalFD();

@@ -55,6 +55,9 @@ uint32 csv_source_load(CsvSource *source, uint64 start, uint64 end);
 
 void csv_source_close(CsvSource *source);
 
+/* After its last record. It keeps its file and its buffers for a rescan, unless many others do. */
+void csv_source_rest(CsvSource *source);
+
 /* Where the encoding in force came from: table, server, wrapper, mark or default. */
 const char *csv_source_encoding_origin(const CsvSource *source);
 

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from harness import Fails, long_test, numbered
+from harness import Fails, literal, long_test, numbered
 
 COLUMNS = "id int, v text"
 PARTITION = "OPTIONS (source 'partition')"
@@ -234,3 +234,16 @@ def test_partition_columns_mix_with_others(db, parts):
     assert db.value("SELECT count(*) FROM parts WHERE year = 2022 OR id = 1") == 16
     query = "SELECT region, sum(id * year) FROM parts GROUP BY region ORDER BY region"
     assert db.rows(query) == [(r, 18207) for r in ("east", "north", "west", None)]
+
+
+def test_more_partitions_than_descriptors(db):
+    path = literal(db.write("same.csv", "1\n2\n"))
+    db.run(f"""
+        CREATE TABLE p (id int);
+        DO $$ BEGIN FOR i IN 1..500 LOOP
+          EXECUTE format('CREATE FOREIGN TABLE p%s () INHERITS (p) SERVER csv '
+                         || 'OPTIONS (filename %L)', i, {path});
+        END LOOP; END $$""")
+    assert db.column("SELECT id FROM p ORDER BY id") == [1] * 500 + [2] * 500
+    rescanned = "SELECT (SELECT count(*) FROM p WHERE id <= k) FROM generate_series(1, 2) k"
+    assert db.column(rescanned) == [500, 1000]

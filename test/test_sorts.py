@@ -1,6 +1,8 @@
 """Sorts and window functions in the scan answer as they do for a heap table."""
 
 import random
+import threading
+import time
 import uuid
 
 import pytest
@@ -49,7 +51,7 @@ def compare(db, tables, query, pushed=None):
 
 
 KEYS = ["g", "n DESC", "f NULLS FIRST", "v", "v DESC, g", "c, f DESC", "u DESC NULLS LAST, v"]
-KEYS += ["span, g", "g IS NULL, n * 1e30", "ARRAY[g, id % 3]", "v::varchar", "g::oid, v::name"]
+KEYS += ["span, g", "g IS NULL, n * 1e30", "v::varchar", "g::oid, v::name"]
 
 
 @pytest.mark.parametrize(("work_mem", "workers"), [("64kB", 0), ("1MB", 2), ("1GB", 0)])
@@ -114,6 +116,8 @@ OTHER_WINDOWS = {
     "failing value that is not reached": "lead(1 / id) OVER (ORDER BY id)",
     "other aggregate": "string_agg(c, '') OVER (ORDER BY id ROWS 2 PRECEDING)",
     "other operator": "rank() OVER (ORDER BY v USING ~<~)",
+    "key of any size": "rank() OVER (ORDER BY repeat(v, g))",
+    "very many": ", ".join(f"sum(id + {i}) OVER ()" for i in range(40)),
     "whole row": "rank() OVER (ORDER BY g), t::text FROM {} t",
     "set": "generate_series(1, ntile(2) OVER (ORDER BY id))",
 }
@@ -187,6 +191,39 @@ def test_partitions_are_merged(db):
         db.run(f"ALTER TABLE p ATTACH PARTITION {part} FOR VALUES IN ({k})")
     db.run("CREATE TABLE h AS TABLE p")
     compare(db, ("h", "p"), "SELECT * FROM {} ORDER BY x, k DESC", "Pushed Sort")
+
+
+def test_a_filter_on_files(db):
+    folder = db.tree({f"k={k}/part.csv": f"{k * 7 % 100}\n" for k in range(100)})
+    t = db.table("id int, k int OPTIONS (source 'partition')", filename=folder)
+    expected = sorted(k * 7 % 100 for k in range(1, 100))
+    assert db.column(f"SELECT id FROM {t} WHERE k >= 1 ORDER BY id") == expected
+    assert db.column(f"SELECT count(*) OVER () FROM {t} WHERE k::text <> '0'") == [99] * 99
+
+
+def test_no_total_is_computed_past_a_bound(db):
+    t = db.table("id int, f float8", "1,1\n2,2\n3,1e308\n4,1e308\n")
+    query = f"""SELECT * FROM (SELECT row_number() OVER w AS place, sum(f) OVER w FROM {t}
+                               WINDOW w AS (ORDER BY id)) s WHERE place <= 1"""
+    if db.version == 14:
+        pytest.skip("PostgreSQL 14 computes every row")
+    assert db.rows(query) == [(1, 1.0)]
+
+
+@pytest.mark.parametrize("value", ["count(*)", "count(*) OVER ()"])
+def test_a_subquery_runs_again_after_a_concurrent_update(db, value):
+    t = db.table("id int, v text", numbered(3))
+    db.run("CREATE TABLE u AS SELECT 2 AS k, 0 AS x")
+    other, pid = db.peer(), db.value("SELECT pg_backend_pid()")
+    other.run("BEGIN; UPDATE u SET k = 3")
+    update = f"UPDATE u SET x = (SELECT {value} FROM {t} WHERE id <= k LIMIT 1)"
+    waiting = threading.Thread(target=db.run, args=[update])
+    waiting.start()
+    while waiting.is_alive() and not other.value("SELECT pg_blocking_pids(%s)", pid):
+        time.sleep(0.01)
+    other.run("COMMIT")
+    waiting.join()
+    assert db.rows("TABLE u") == [(3, 3)]
 
 
 def test_a_dropped_column_in_a_whole_row(db):
