@@ -24,8 +24,8 @@ struct CsvSorted {
     CsvEvaluator *evaluator;
     List *inputs;
     CsvVector *vectors; /* theirs, for one batch */
-    MemoryContext
-        reading; /* for what one batch leaves behind; not its arena, which the cursor resets */
+    /* For what reading leaves behind. The batch's arena will not do: the cursor resets it. */
+    MemoryContext reading;
     List *stages;
     int first_function; /* of the last stage, among them all */
 

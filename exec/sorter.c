@@ -122,10 +122,7 @@ static void keep_keys(const CsvSorter *sorter, CsvBlock **kept, CsvRowSets sets,
     *kept = csv_block_gather(sets, sorter->key_width, &id, 1, 0);
 }
 
-/*
- * Compares a row with one that keep_keys has kept. The size of the result is 1 + the keys that
- * tie.
- */
+/* Compares with a row from keep_keys. The result is 0, or ± the deciding key, counted from 1. */
 static int compare_rows(const CsvSorter *sorter, CsvRowSets sets, uint32 id, const CsvBlock *kept)
 {
     MemoryContext caller = MemoryContextSwitchTo(sorter->sort.scratch->memory);

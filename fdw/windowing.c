@@ -81,10 +81,7 @@ static bool find_conditions(Windowing *windowing)
     return find_needs(windowing, windowing->conditions);
 }
 
-/*
- * The scan computes a call's inputs for every row, so must not meet an error that PostgreSQL
- * skips.
- */
+/* The scan computes inputs for every row, so must not meet an error that PostgreSQL skips. */
 static bool may_compute_inputs(const Windowing *windowing, const CsvWindowCall *call)
 {
     bool needs_every_row = call->kind == CSV_WINDOW_AGGREGATE && call->frame_has_current_row &&
@@ -143,10 +140,7 @@ static Sorting *sorting_for(Windowing *windowing, const WindowClause *window)
     return sorting;
 }
 
-/*
- * Without a sort or a total, a LIMIT may stop PostgreSQL before a bad record that the scan
- * reads.
- */
+/* Without a sort or a total, a LIMIT may stop PostgreSQL before a bad record. */
 static bool read_calls(Windowing *windowing)
 {
     bool reads_all = false;
