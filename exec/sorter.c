@@ -22,6 +22,7 @@ typedef struct Run {
     CsvBlockPlace next;
     int64 blocks;   /* that are left */
     CsvBlock *last; /* the keys of the last row read */
+    size_t largest_block;
 } Run;
 
 /* The rows in memory. Once they are sorted, those from `taken` to `ready` may go. */
@@ -271,6 +272,7 @@ static void write_run(CsvSorter *sorter)
     *run = (Run){file, file->end};
     for (; (block = next_in_order(sorter)); run->blocks++) {
         csv_block_write(file, block);
+        run->largest_block = Max(run->largest_block, block->size);
         pfree(block);
     }
     empty_pile(sorter);
@@ -297,23 +299,38 @@ static void begin_merge(CsvSorter *sorter, int count)
     merge_some(sorter);
 }
 
+/* How many of the first runs can be merged at once, with a block of each in memory. */
+static int fan_in(const CsvSorter *sorter)
+{
+    const int most = Min(list_length(sorter->runs), sorter->merging->bh_space);
+    size_t bytes = 0;
+
+    for (int count = 0; count < most; count++) {
+        bytes += ((Run *) list_nth(sorter->runs, count))->largest_block;
+        if (bytes > sorter->budget && count >= LEAST_FAN_IN)
+            return count;
+    }
+    return most;
+}
+
 /* Merges as few runs into longer ones as lets all that are left be read at once. */
 static void reduce_runs(CsvSorter *sorter)
 {
-    const int fan_in = sorter->merging->bh_space;
+    int old = 0; /* the first so many are in the file that is not being written */
+    int excess;
 
-    while (list_length(sorter->runs) > fan_in) {
-        int old = list_length(sorter->runs);
+    while ((excess = list_length(sorter->runs) - fan_in(sorter)) > 0) {
+        int count;
 
-        sorter->writing = !sorter->writing;
-        csv_block_file_close(&sorter->files[sorter->writing]);
-        while (old > 0 && list_length(sorter->runs) > fan_in) {
-            int count = Min(Min(old, fan_in), list_length(sorter->runs) - fan_in + 1);
-
-            begin_merge(sorter, count);
-            write_run(sorter);
-            old -= count;
+        if (old == 0) {
+            old = list_length(sorter->runs);
+            sorter->writing = !sorter->writing;
+            csv_block_file_close(&sorter->files[sorter->writing]);
         }
+        count = Min(Min(old, excess + 1), fan_in(sorter));
+        begin_merge(sorter, count);
+        write_run(sorter);
+        old -= count;
     }
 }
 

@@ -185,6 +185,10 @@ bool csv_window_call_read(const Aggref *function, const WindowClause *window, Cs
             direction = kinds[i].direction;
         }
     }
+    /* PostgreSQL refuses a bad offset even where the frame does not matter. */
+    if (call->kind < CSV_WINDOW_NTH_VALUE && (window->startOffset || window->endOffset) &&
+        !(window->frameOptions & FRAMEOPTION_ROWS && read_frame(window, &(CsvWindowCall){0})))
+        return false;
     switch (call->kind) {
     case CSV_WINDOW_NTILE:
         return read_constant(csv_aggregated(function, 0), 1, &call->constant);

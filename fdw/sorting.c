@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
@@ -14,6 +15,9 @@
 
 /* The sorts of a table's partitions are merged, so all hold their memory at once. */
 #define MAX_PARTITIONS 16
+
+/* A constant that is part of a value is copied for each row. */
+#define MAX_REPEATED_BYTES 1024
 
 /* A sort that is told of a limit keeps only those rows, which beats sorting them all. */
 static bool wants_few_rows(const PlannerInfo *root)
@@ -34,11 +38,29 @@ static bool is_whole_table(const PlannerInfo *root, const RelOptInfo *rel)
            list_length(root->append_rel_list) <= MAX_PARTITIONS;
 }
 
+static bool may_hold_long_value(Node *node, void *context)
+{
+    const Const *constant = (Const *) node;
+
+    if (node && IsA(node, Param))
+        return get_typlen(exprType(node)) < 0;
+    if (node && IsA(node, Const))
+        return !constant->constisnull && datumGetSize(constant->constvalue, constant->constbyval,
+                                                      constant->constlen) > MAX_REPEATED_BYTES;
+    return node && expression_tree_walker(node, may_hold_long_value, context);
+}
+
 bool csv_can_sort_along(const RelOptInfo *rel, Expr *expr)
 {
-    return csv_expr_is_supported((Node *) expr) &&
-           (IsA(expr, Var) ||
-            !csv_expr_is_unbounded(csv_expr_describe(csv_relation_of(rel)->table, expr)));
+    const CsvExpr *described;
+
+    if (!csv_expr_is_supported((Node *) expr))
+        return false;
+    if (IsA(expr, Var))
+        return true;
+    described = csv_expr_describe(csv_relation_of(rel)->table, expr);
+    return !csv_expr_is_unbounded(described) &&
+           (described->result.type.length > 0 || !may_hold_long_value((Node *) expr, NULL));
 }
 
 bool csv_plan_order(PlannerInfo *root, RelOptInfo *rel, CsvPlan *plan, bool in_workers)

@@ -117,6 +117,7 @@ OTHER_WINDOWS = {
     "other aggregate": "string_agg(c, '') OVER (ORDER BY id ROWS 2 PRECEDING)",
     "other operator": "rank() OVER (ORDER BY v USING ~<~)",
     "key of any size": "rank() OVER (ORDER BY repeat(v, g))",
+    "long default": "length(lag(v, 1, repeat('x', 5000)) OVER (ORDER BY id))",
     "very many": ", ".join(f"sum(id + {i}) OVER ()" for i in range(40)),
     "whole row": "rank() OVER (ORDER BY g), t::text FROM {} t",
     "set": "generate_series(1, ntile(2) OVER (ORDER BY id))",
@@ -255,6 +256,12 @@ def test_a_limit_stops_a_window_that_needs_no_sort(db):
     assert db.rows(f"SELECT id, row_number() OVER () FROM {t} LIMIT 2") == [(1, 1), (2, 2)]
 
 
+@pytest.mark.parametrize("frame", ["ROWS -1 PRECEDING", "ROWS NULL::int PRECEDING"])
+def test_a_bad_frame_is_refused_even_if_unused(db, frame):
+    with Fails("frame starting offset"):
+        db.run(f"SELECT lag(v) OVER (ORDER BY id {frame}) FROM {db.table('id int, v text', '1,a')}")
+
+
 def test_a_scrolling_cursor_goes_back(db):
     t = db.table("id int, v text", numbered(5))
     with db.rolled_back():
@@ -283,3 +290,16 @@ def test_memory_stays_near_work_mem(db):
         SELECT v, count(*) OVER () AS size, rank() OVER (ORDER BY id) AS place FROM {t}) s"""
     assert db.rows(query) == [(400_000 * 400_200, 400_000)]
     assert db.megabytes("VmHWM") - before < 12
+
+
+@measures_memory
+def test_few_long_rows_are_merged_at_once(db):
+    t = db.table("id int, v text", csv_text((i, "a" if i else "z" * 500_000) for i in range(300)))
+    db.set(work_mem="2MB")
+    db.run(f"SELECT count(v) FROM {t}")
+    before = db.megabytes("VmHWM")
+    query = f"""SELECT sum(length(greatest)), max(place) FROM (
+        SELECT max(v) OVER (ORDER BY id) AS greatest, rank() OVER (ORDER BY -id) AS place
+        FROM {t}) s"""
+    assert db.rows(query) == [(300 * 500_000, 300)]
+    assert db.megabytes("VmHWM") - before < 30
