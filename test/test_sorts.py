@@ -37,8 +37,7 @@ def content(count, seed=1):
     )
 
 
-def twins(db, count, columns=COLUMNS, text=None):
-    text = text or content(count)
+def twins(db, text, columns=COLUMNS):
     return db.heap(columns, text), db.table(columns, text)
 
 
@@ -56,7 +55,7 @@ KEYS += ["span, g", "g IS NULL, n * 1e30", "v::varchar", "g::oid, v::name"]
 
 @pytest.mark.parametrize(("work_mem", "workers"), [("64kB", 0), ("1MB", 2), ("1GB", 0)])
 def test_sorts(db, work_mem, workers):
-    tables = twins(db, 12_000)
+    tables = twins(db, content(12_000))
     db.parallel(workers, work_mem=work_mem, chunk_size=20_000)
     for keys in KEYS:
         compare(db, tables, f"SELECT * FROM {{}} ORDER BY {keys}, id", "Pushed Sort")
@@ -71,7 +70,7 @@ def test_collations(db):
         db.run("""CREATE COLLATION caseless
                   (provider = icu, locale = 'und-u-ks-level2', deterministic = false)""")
         collations.append("caseless")
-    tables = twins(db, 5_000)
+    tables = twins(db, content(5_000))
     db.set(work_mem="64kB")
     for collation in collations:
         for key in (f"v COLLATE {collation}", f"c COLLATE {collation}"):
@@ -130,14 +129,14 @@ def select(rest):
 
 @pytest.mark.parametrize("work_mem", ["64kB", "4MB"])
 def test_windows(db, work_mem):
-    tables = twins(db, 6_000)
+    tables = twins(db, content(6_000))
     db.set(work_mem=work_mem)
     for rest in PUSHED_WINDOWS.values():
         compare(db, tables, select(rest), "Pushed Window Functions")
 
 
 def test_windows_that_stay_with_postgresql(db):
-    tables = twins(db, 1_500)
+    tables = twins(db, content(1_500))
     for rest in OTHER_WINDOWS.values():
         compare(db, tables, select(rest))
         assert "Pushed Window Functions" not in db.scan(select(rest).replace("{}", tables[1]))
@@ -170,7 +169,7 @@ PLANS = {
 
 @pytest.mark.parametrize("workers", [0, 2])
 def test_plans(db, workers):
-    tables = twins(db, 3_000)
+    tables = twins(db, content(3_000))
     db.parallel(workers, work_mem="64kB", chunk_size=4096, enable_hashagg=False)
     for query in PLANS.values():
         compare(db, tables, query)
@@ -235,17 +234,16 @@ def test_a_dropped_column_in_a_whole_row(db):
 
 def test_rows_longer_than_work_mem(db):
     text = csv_text((i * 37 % 100, "ab"[i % 2] * (70_000 * (i % 3)) + "z") for i in range(100))
-    tables = twins(db, 0, "id int, v text", text)
+    tables = twins(db, text, "id int, v text")
     db.set(work_mem="64kB")
     query = "SELECT id, md5(v), md5(lead(v, 9) OVER (ORDER BY v, id)), "
     query += "md5(max(v) OVER (PARTITION BY id / 50)) FROM {} ORDER BY v, id"
     compare(db, tables, query, "Pushed Window Functions")
 
 
-@each("query", {"sort": "TABLE {} ORDER BY v", "window": "SELECT sum(id) OVER () FROM {}"})
+@each("query", {"sort": "SELECT id FROM {} ORDER BY v", "window": "SELECT sum(id) OVER () FROM {}"})
 def test_a_bad_value_is_raised_or_skipped(db, query):
     text = numbered(2000) + "x,bad\n" + numbered(10)
-    query = query.replace("TABLE {}", "SELECT id FROM {}")
     with Fails("line 2001"):
         db.run(query.format(db.table("id int, v text", text)))
     assert len(db.rows(query.format(db.table("id int, v text", text, on_error="ignore")))) == 2010
