@@ -1,5 +1,7 @@
 #include "postgres.h"
 
+#include <float.h>
+
 #include "catalog/pg_type.h"
 #include "datatype/timestamp.h"
 #include "mb/pg_wchar.h"
@@ -7,6 +9,7 @@
 
 #include "exec/decimal.h"
 #include "exec/fastpath.h"
+#include "parser/floats.h"
 #include "parser/interval.h"
 #include "table/compat.h"
 #include "table/encoding.h"
@@ -15,7 +18,7 @@
 #define MAX_RESPELLED_SIZE 64
 #define FORM_SAMPLES 8
 
-/* Each parser writes *cell only when it accepts. */
+/* *cell starts as the text, and is kept only if the parser accepts. */
 typedef bool (*Parser)(const CsvFastPath *path, Oid type, CsvSpan text, CsvCell *cell);
 
 CSV_INLINE CsvRows convert_each(const CsvFastPath *shared, CsvVector *vector, CsvRows rows,
@@ -67,16 +70,24 @@ CSV_INLINE bool parse_integer(const CsvFastPath *path, Oid type, CsvSpan text, C
 }
 CONVERTER(integer)
 
-CSV_INLINE bool parse_float(const CsvFastPath *path, Oid type, CsvSpan text, CsvCell *cell)
+static CsvRows convert_float(const CsvFastPath *path, CsvVector *vector, CsvRows rows,
+                             uint16 *declined)
 {
-    double value;
+    CsvValue *values = vector->values;
+    double parsed[CSV_BATCH_ROWS];
+    int count = 0;
 
-    if (!csv_float_parse(text, path->point, type == FLOAT4OID, &value))
-        return false;
-    cell->value.real = value;
-    return true;
+    csv_floats_parse((CsvFloatTexts){&values->text, vector->extras, rows.ids, rows.count,
+                                     path->point, vector->type.oid == FLOAT4OID},
+                     parsed);
+    CSV_EACH_ROW (row, rows) {
+        if (CSV_UNLIKELY(isnan(parsed[row_at])))
+            declined[count++] = row;
+        else
+            values[row].real = parsed[row_at];
+    }
+    return (CsvRows){declined, count};
 }
-CONVERTER(float)
 
 CSV_INLINE bool parse_decimal(const CsvFastPath *path, Oid type, CsvSpan text, CsvCell *cell)
 {
@@ -115,73 +126,81 @@ CSV_INLINE bool parse_grouped(const CsvFastPath *path, Oid type, CsvSpan text, C
     if (type == NUMERICOID)
         return parse_decimal(&plain, type, text, cell);
     if (type == FLOAT4OID || type == FLOAT8OID)
-        return parse_float(&plain, type, text, cell);
+        return csv_float_parse(text, '.', type == FLOAT4OID, &cell->value.real);
     return parse_integer(&plain, type, text, cell);
 }
 CONVERTER(grouped)
 
-/* What a column's values in one short form are multiplied by (floats, divided), and stay under. */
-typedef struct ShortRule {
-    CsvShortForm form;
+/* What a column's values in one fixed form are multiplied by (floats, divided), and stay under. */
+typedef struct FixedRule {
+    int32 written_scale;
+    char point;
+    bool wide; /* some have more than eight digits */
     int64 factor;
     uint64 limit;
     int32 scale;
-} ShortRule;
+} FixedRule;
 
-/* The largest scale among the first few texts, if nearly all are short and have it; else -1. */
-static int32 usual_scale(const CsvFastPath *path, const CsvVector *vector, CsvRows rows)
+/* Takes the largest scale among the first few texts. False unless nearly all of them have it. */
+static bool guess_form(const CsvVector *vector, CsvRows rows, FixedRule *rule)
 {
-    int32 scale = -1, sampled = Min(rows.count, FORM_SAMPLES), agreeing = 0;
+    int sampled = Min(rows.count, FORM_SAMPLES), agreeing = 0;
 
     for (int i = 0; i < sampled; i++) {
-        CsvSpan text = csv_vector_text(vector, rows.ids[i]);
-        CsvDecimal decimal;
-
-        if (text.size > 10 || !csv_decimal_parse(text, path->point, &decimal))
+        CsvDigits digits = csv_digits_find(csv_vector_text(vector, rows.ids[i]), rule->point, 16);
+        int32 scale = csv_digits_scale(digits);
+        if (digits.count == 0)
             continue;
-        agreeing = decimal.scale > scale ? 1 : agreeing + (decimal.scale == scale);
-        scale = Max(scale, decimal.scale);
+        agreeing = scale > rule->written_scale ? 1 : agreeing + (scale == rule->written_scale);
+        rule->written_scale = Max(rule->written_scale, scale);
+        rule->wide |= digits.count > 8;
     }
-    return 4 * agreeing >= 3 * sampled ? scale : -1;
+    return 4 * agreeing >= 3 * sampled;
 }
 
-static bool guess_short_rule(const CsvFastPath *path, const CsvVector *vector, CsvRows rows,
-                             ShortRule *rule)
+static bool guess_fixed_rule(const CsvFastPath *path, const CsvVector *vector, CsvRows rows,
+                             FixedRule *rule)
 {
-    int32 scale = usual_scale(path, vector, rows),
-          precision = csv_precision_of(path->typmod).digits;
+    CsvPrecision declared;
+    int32 added;
 
-    if (scale < 0 || scale > 7)
+    *rule =
+        (FixedRule){.point = path->point, .factor = 1, .limit = csv_integer_max(vector->type.oid)};
+    if (!guess_form(vector, rows, rule))
         return false;
-    *rule = (ShortRule){csv_short_form(scale, path->point), 1, csv_integer_max(vector->type.oid),
-                        scale};
+    rule->scale = rule->written_scale;
     if (vector->type.kind == CSV_KIND_FLOAT) {
         /* Both are exact in the type, so their quotient is correctly rounded. */
-        rule->factor = csv_powers_of_ten[scale];
-        rule->limit = vector->type.oid == FLOAT4OID ? 1 << 24 : PG_INT64_MAX;
-        return true;
+        rule->factor = csv_powers_of_ten[rule->scale];
+        rule->limit = UINT64CONST(1)
+                      << (vector->type.oid == FLOAT4OID ? FLT_MANT_DIG : DBL_MANT_DIG);
+        return vector->type.oid == FLOAT8OID || (uint64) rule->factor < rule->limit;
     }
     if (vector->type.kind == CSV_KIND_INTEGER || path->typmod < VARHDRSZ)
-        return vector->type.kind == CSV_KIND_DECIMAL || scale == 0;
-    rule->scale = csv_precision_of(path->typmod).scale;
-    if (rule->scale < scale || rule->scale > Min(scale + 10, precision))
+        return vector->type.kind == CSV_KIND_DECIMAL || rule->scale == 0;
+    declared = csv_precision_of(path->typmod);
+    declared.digits = Min(declared.digits, CSV_DECIMAL_DIGITS);
+    added = declared.scale - rule->written_scale;
+    if (added < 0 || declared.scale > declared.digits)
         return false;
-    rule->factor = csv_powers_of_ten[rule->scale - scale];
-    rule->limit = csv_powers_of_ten[Min(precision - (rule->scale - scale), CSV_DECIMAL_DIGITS)];
+    rule->scale = declared.scale;
+    rule->factor = csv_powers_of_ten[added];
+    rule->limit = csv_powers_of_ten[declared.digits - added];
     return true;
 }
 
-CSV_INLINE CsvRows convert_short(ShortRule rule, CsvVector column, CsvRows rows, uint16 *declined,
-                                 const bool has_point, const bool floats)
+CSV_INLINE CsvRows convert_fixed(FixedRule rule, CsvVector column, CsvRows rows, uint16 *declined,
+                                 const size_t width, const bool has_point, const bool floats)
 {
     uint16 *out = declined;
 
     CSV_EACH_ROW (row, rows) {
         CsvSpan text = csv_vector_text(&column, row);
-        uint64 negative = text.data[0] == '-', digits;
+        uint64 negative = csv_is_negative(text), digits;
 
-        if (CSV_UNLIKELY(!csv_short_parse(text, negative, rule.form, has_point, &digits) ||
-                         digits >= rule.limit)) {
+        if (CSV_UNLIKELY(
+                !csv_fixed_parse(text, rule.written_scale, rule.point, width, has_point, &digits) ||
+                digits >= rule.limit)) {
             *out++ = row;
         } else if (floats) {
             CsvValue value = {.real = (double) (int64) digits / (double) rule.factor};
@@ -196,17 +215,25 @@ CSV_INLINE CsvRows convert_short(ShortRule rule, CsvVector column, CsvRows rows,
     return (CsvRows){declined, (int) (out - declined)};
 }
 
-static CsvRows convert_if_short(const CsvFastPath *path, CsvVector *vector, CsvRows rows,
+CSV_INLINE CsvRows convert_of_width(FixedRule rule, CsvVector column, CsvRows rows,
+                                    uint16 *declined, const size_t width)
+{
+    if (column.type.kind == CSV_KIND_FLOAT)
+        return convert_fixed(rule, column, rows, declined, width, rule.written_scale > 0, true);
+    return rule.written_scale > 0
+               ? convert_fixed(rule, column, rows, declined, width, true, false)
+               : convert_fixed(rule, column, rows, declined, width, false, false);
+}
+
+static CsvRows convert_if_fixed(const CsvFastPath *path, CsvVector *vector, CsvRows rows,
                                 uint16 *declined)
 {
-    ShortRule rule;
+    FixedRule rule;
 
-    if (!guess_short_rule(path, vector, rows, &rule))
+    if (!guess_fixed_rule(path, vector, rows, &rule))
         return rows;
-    if (vector->type.kind == CSV_KIND_FLOAT)
-        return convert_short(rule, *vector, rows, declined, rule.form.scale > 0, true);
-    return rule.form.scale > 0 ? convert_short(rule, *vector, rows, declined, true, false)
-                               : convert_short(rule, *vector, rows, declined, false, false);
+    return rule.wide ? convert_of_width(rule, *vector, rows, declined, 16)
+                     : convert_of_width(rule, *vector, rows, declined, 8);
 }
 
 /* Each step takes what the narrower ones before it left. */
@@ -216,7 +243,7 @@ static CsvRows convert_number(const CsvFastPath *path, CsvVector *vector, CsvRow
     static CsvRows (*const by_kind[])(const CsvFastPath *, CsvVector *, CsvRows,
                                       uint16 *) = {convert_integer, convert_float, convert_decimal};
 
-    rows = convert_if_short(path, vector, rows, declined);
+    rows = convert_if_fixed(path, vector, rows, declined);
     rows = by_kind[vector->type.kind](path, vector, rows, declined);
     return path->thousands.size > 0 ? convert_grouped(path, vector, rows, declined) : rows;
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "infer/look.h"
+#include "parser/floats.h"
 
 /* Well within what numeric holds. */
 #define LONGEST_NUMBER 1000

@@ -52,13 +52,13 @@ CSV_INLINE bool csv_is_short_integer(CsvSpan text)
     int64_t value;
 
     return text.size <= CSV_DOUBLE_DIGITS && csv_integer_parse(text, &value) &&
-           ((text.data[text.data[0] == '-'] != '0') | (text.size == 1));
+           ((text.data[csv_is_negative(text)] != '0') | (text.size == 1));
 }
 
 /* Likewise, perhaps with a decimal point. */
 CSV_INLINE bool csv_is_short_decimal(CsvSpan text)
 {
-    bool negative = text.data[0] == '-';
+    bool negative = csv_is_negative(text);
     const char *digits = text.data + negative;
     CsvDecimal value;
 

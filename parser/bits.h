@@ -41,6 +41,12 @@ CSV_INLINE uint64_t csv_zero_bytes(uint64_t word)
     return ~(((word & CSV_BYTES(0x7F)) + CSV_BYTES(0x7F)) | word) & CSV_BYTES(0x80);
 }
 
+/* Gathers the top bit of each byte. */
+CSV_INLINE uint32_t csv_top_bits(uint64_t word)
+{
+    return (uint32_t) ((word & CSV_BYTES(0x80)) * UINT64_C(0x0002040810204081) >> 56);
+}
+
 /* 1 in each byte that continues a character of UTF-8. */
 CSV_INLINE uint64_t csv_continuations(uint64_t word)
 {

@@ -14,6 +14,7 @@ KERNEL_FUNCTION void rank(CsvIndex *index, const CsvText *text, uint32_t first)
 
     if (first == count)
         return;
+    UNROLLED
     for (uint32_t last = ends[count - 1] / CSV_BLOCK; block <= last; block++) {
         total += count_bits(separators[block]);
         block_ranks[block + 1] = total;

@@ -12,13 +12,12 @@ static bool supported(void)
 
 CSV_INLINE uint64_t equal(const char *at, char byte)
 {
-    /* Moves the top bit of each byte into the top byte. */
-    const uint64_t gather = UINT64_C(0x0002040810204081);
     uint64_t bits = 0;
 
     for (int i = 0; i < CSV_BLOCK; i += 8)
-        bits |=
-            csv_zero_bytes(csv_load_word(at + i) ^ CSV_BYTES((uint8_t) byte)) * gather >> 56 << i;
+        bits |= (uint64_t) csv_top_bits(
+                    csv_zero_bytes(csv_load_word(at + i) ^ CSV_BYTES((uint8_t) byte)))
+                << i;
     return bits;
 }
 

@@ -158,13 +158,7 @@ def mutate(r, text):
     return (text[:at] + added + text[at + r.randint(0, 1) :]) or "x"
 
 
-@pytest.mark.parametrize("kind", SPELLINGS)
-def test_fast_paths_agree_with_the_input_function(db, kind):
-    r = random.Random(kind)
-    generate, edges = SPELLINGS[kind]
-    count = 50_000 if LONG else 1500
-    texts = edges + [generate(r) for _ in range(count)]
-    texts += [mutate(r, generate(r)) for _ in range(count // 3)]
+def check_against_the_input_function(db, kind, texts):
     content = csv_text(enumerate(texts))
     db.set(TimeZone="Europe/Berlin")
     raw = db.heap("id int, v text", content)
@@ -182,7 +176,7 @@ def test_fast_paths_agree_with_the_input_function(db, kind):
     actual = dict(db.texts(f"TABLE {t}"))
     results = ((v, expected.get(str(i)), actual.get(str(i))) for i, v in enumerate(texts))
     assert [(v, want, got) for v, want, got in results if want != got] == []
-    assert len(expected) > count / 20
+    assert len(expected) > len(texts) / 30
 
     good = csv_text((i, texts[int(i)]) for i in expected)
     strict = db.table(f"id int, v {kind}", good, **settled)
@@ -191,6 +185,34 @@ def test_fast_paths_agree_with_the_input_function(db, kind):
     assert not db.rows(f"""
         SELECT id FROM {strict} a JOIN expected b USING (id)
         WHERE NOT record_image_eq(ROW(a.v), ROW(b.v)) AND a.v::text <> 'NaN'""")
+
+
+@pytest.mark.parametrize("kind", SPELLINGS)
+def test_fast_paths_agree_with_the_input_function(db, kind):
+    r = random.Random(kind)
+    generate, edges = SPELLINGS[kind]
+    count = 50_000 if LONG else 1500
+    texts = edges + [generate(r) for _ in range(count)]
+    texts += [mutate(r, generate(r)) for _ in range(count // 3)]
+    check_against_the_input_function(db, kind, texts)
+
+
+@pytest.mark.parametrize(
+    "kind",
+    "smallint int bigint numeric numeric(9,2) numeric(18,7) numeric(38,18) real float8".split(),
+)
+def test_runs_of_one_form_agree_with_the_input_function(db, kind):
+    """A batch is converted in the form of its first values, whatever the later ones are."""
+    r = random.Random(kind)
+    texts = []
+    for scale in [0] * 8 + [*range(18)] * 2:
+        most = r.choice([1, 4, 8, 16, 18]) if scale == 0 else r.randint(1, 18 - scale)
+        for _ in range(1000 if LONG else 100):
+            fraction = "." + digits(r, scale).zfill(scale) if scale else ""
+            text = r.choice(["", "-"]) + digits(r, most) + fraction
+            texts.append(r.choices([text, mutate(r, text), r.choice(NUMBERS)], [18, 1, 1])[0])
+    db.set(chunk_size=512)
+    check_against_the_input_function(db, kind, texts)
 
 
 def test_every_kind_of_type(db):

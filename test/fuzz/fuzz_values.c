@@ -112,18 +112,17 @@ static void check_words(const char *source, CsvSpan text)
 }
 
 /* A column's values are tried in the form of an earlier one, whatever their own is. */
-static void check_short_forms(CsvSpan text)
+static void check_fixed_forms(CsvSpan text)
 {
-    uint32_t sign = text.data[0] == '-';
+    for (uint32_t scale = 0; scale < 16; scale++) {
+        for (size_t width = 8; width <= 16; width += 8) {
+            CsvDecimal decimal;
+            uint64_t digits;
 
-    for (uint32_t scale = 0; scale < 8; scale++) {
-        CsvShortForm form = csv_short_form(scale, '.');
-        CsvDecimal decimal;
-        uint64_t digits;
-
-        if (csv_short_parse(text, sign, form, scale > 0, &digits))
-            assert(csv_decimal_parse(text, '.', &decimal) && decimal.scale == (int32_t) scale &&
-                   (uint64_t) llabs(decimal.digits) == digits);
+            if (csv_fixed_parse(text, scale, '.', width, scale > 0, &digits))
+                assert(csv_decimal_parse(text, '.', &decimal) && decimal.scale == (int32_t) scale &&
+                       (uint64_t) llabs(decimal.digits) == digits);
+        }
     }
 }
 
@@ -141,7 +140,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     int accepted = 0;
 
     assert(numbers_agree(source, &accepted));
-    check_short_forms(text);
+    check_fixed_forms(text);
     check_words(source, text);
     check_templates(source, text);
     for (CsvDateOrder order = CSV_DATE_ORDER_NONE; order <= CSV_DATE_ORDER_YMD; order++)

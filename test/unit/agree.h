@@ -5,6 +5,7 @@
 #include <errno.h>
 
 #include "parser/field.h"
+#include "parser/floats.h"
 #include "parser/index.h"
 #include "parser/number.h"
 #include "test/unit/check.h"

@@ -26,6 +26,14 @@ static bool random_numbers_agree(void)
     return accepted > 300000;
 }
 
+/* Whether the fast paths for floats and decimals both take it, and get it right. */
+static bool is_fast(const char *source)
+{
+    int accepted = 0;
+
+    return numbers_agree(source, &accepted) && accepted >= 3;
+}
+
 static bool every_date_agrees(void)
 {
     char buffer[2 * CSV_PADDING + 16] = {0}, *text = buffer + CSV_PADDING;
@@ -77,6 +85,10 @@ int main(void)
     const CsvDateOrder none = CSV_DATE_ORDER_NONE;
 
     check(random_numbers_agree(), "random numbers");
+    check(is_fast("-0.0001234567890123456789") && is_fast("9223372036.854775807"), "19 digits");
+    check(is_fast("0.000000000000000000000000000001") &&
+              !is_fast("0.0000000000000000000000000000001"),
+          "32 bytes");
     check(every_date_agrees(), "dates");
     check(moment_of("2000-01-02T03:00:00.25+01", none, NULL) == day + 2 * hour + 250000, "offset");
     check(moment_of("2/1/2000 3:00", CSV_DATE_ORDER_DMY, NULL) == day + 3 * hour, "day first");
