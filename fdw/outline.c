@@ -43,6 +43,7 @@ typedef struct Outline {
     bool refutes_comments;
     bool lacks_columns;
     bool broken_header;
+    bool doubts_headers; /* some column has its name from what may be a row */
 } Outline;
 
 /* A table of one column that reads as far as the options say for certain: up to any titles. */
@@ -205,8 +206,22 @@ static void check_stranger(Outline *outline)
                           "Import the files apart, or set options \"delimiter\" and \"header\"."});
 }
 
+/* Files of text without a header would each lose a row, and bring columns of their own. */
+static void check_overlap(const Outline *outline, const CsvFrame *frame, int known, int named)
+{
+    if (known > 0 && 2 * named <= Min(known, (int) outline->header.count) &&
+        outline->options.header == CSV_HEADER_UNSET &&
+        (outline->doubts_headers || !frame->header_is_sure))
+        csv_problem_raise(
+            outline->source,
+            &(CsvProblem){ERRCODE_BAD_COPY_FILE_FORMAT,
+                          "the files' first lines have little in common, and may not be headers",
+                          .hint = "Set option \"header\" to 'false' if they are rows, or to 'true' "
+                                  "to unite their columns. A glob can leave files out."});
+}
+
 /* Adds the fields that no column has yet, matching them as a scan will. */
-static void unite_header(Outline *outline)
+static void unite_header(Outline *outline, const CsvFrame *frame)
 {
     CsvHeader *header = &outline->header;
     int known = list_length(outline->draft->columns);
@@ -224,6 +239,8 @@ static void unite_header(Outline *outline)
     pfree(used);
     if (named == 0 && outline->source->file->path != outline->model)
         check_stranger(outline);
+    check_overlap(outline, frame, known, named);
+    outline->doubts_headers |= named < (int) header->count && !frame->header_is_sure;
 }
 
 /* A scan cannot match a header whose names are out of place, so that is skipped like a title. */
@@ -307,7 +324,7 @@ static void study_header(Outline *outline, const CsvFrame *frame)
         outline->last_header =
             (CsvSpan){memcpy(palloc(size), sample->text.data + sample->start, size), size};
     outline->header.count -= frame->fit == CSV_FIT_TRAILING;
-    unite_header(outline);
+    unite_header(outline, frame);
 }
 
 static void study_file(Outline *outline, const CsvFile *file)

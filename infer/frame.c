@@ -2,6 +2,7 @@
 
 #define MOST_TITLES 100
 #define MOST_DENSE_TITLES 2
+#define MOST_PAIRS 20
 #define JUDGED_ROWS 100
 #define LONGEST_USUAL_NAME 120
 
@@ -87,7 +88,7 @@ typedef enum Verdict {
     IS_HEADER
 } Verdict;
 
-/* A name above values speaks for a header, and a value among its like against one. */
+/* A name above values speaks for a header, and a value or a NULL among values against one. */
 static Verdict judge_header(const CsvSample *sample, uint32_t top)
 {
     const CsvSampleRecord *record = &sample->records[top];
@@ -98,6 +99,11 @@ static Verdict judge_header(const CsvSample *sample, uint32_t top)
         Below below = look_below(sample, top, i);
         CsvLook usual = usual_look(&below), look = cells[i].look;
 
+        if (look == CSV_LOOK_NULL_MARKER)
+            values += usual != CSV_LOOK_TEXT || csv_null_marker_find(cells[i].text);
+        /* An index may have no name, but stands first. */
+        if (look == CSV_LOOK_BLANK)
+            doubts += usual != CSV_LOOK_TEXT && i > 0 && cells[i - 1].look != CSV_LOOK_BLANK;
         if (look < CSV_LOOK_TEXT)
             continue;
         if (usual != CSV_LOOK_TEXT && look != usual)
@@ -196,12 +202,29 @@ static bool is_plain_title(const CsvSample *sample, uint32_t i, uint32_t full, V
            (sample->width > 2 || full > 1);
 }
 
+/* A sure header that fills every field, below lines of a key and a value at most; else 0. */
+static uint32_t header_below_pairs(const CsvSample *sample)
+{
+    for (uint32_t i = 0; i < sample->count && i <= MOST_PAIRS && sample->width > 2; i++) {
+        const CsvSampleRecord *record = &sample->records[i];
+
+        if (record->filled > 2)
+            return record->filled == sample->width && has_table_width(sample, i) &&
+                           !record->remark && judge_header(sample, i) == IS_HEADER
+                       ? i
+                       : 0;
+    }
+    return 0;
+}
+
 static uint32_t count_titles(const CsvSample *sample, const CsvFrameRules *rules)
 {
     uint32_t full = sample->width > 1 ? first_full(sample) : 0;
-    uint32_t titles = 0;
+    uint32_t titles = rules->header == CSV_HEADER_FALSE ? 0 : header_below_pairs(sample);
     Verdict verdict;
 
+    if (titles > 0)
+        return titles;
     if (full == 0 || full == sample->count ||
         (rules->header == CSV_HEADER_FALSE && rules->short_rows))
         return 0;
@@ -347,9 +370,11 @@ static bool has_comments(const CsvSample *sample, const CsvFrame *frame, bool sh
 CsvFrame csv_frame_find(const CsvSample *sample, const CsvFrameRules *rules)
 {
     CsvFrame frame = {.top = rules->find_titles ? count_titles(sample, rules) : 0};
+    Verdict verdict = rules->header == CSV_HEADER_FALSE ? IS_DATA : judge_header(sample, frame.top);
 
+    frame.header_is_sure = verdict == IS_HEADER;
     if (rules->header == CSV_HEADER_UNSET)
-        frame.has_header = judge_header(sample, frame.top) != IS_DATA;
+        frame.has_header = verdict != IS_DATA;
     else
         frame.has_header = rules->header != CSV_HEADER_FALSE;
     if (frame.has_header)

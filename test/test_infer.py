@@ -191,7 +191,7 @@ def test_last_row_decides_a_type_unless_rows_are_sampled(db):
     assert db.rows(sql, str(db.write("late.csv", content))) == [("bigint", 1500)]
 
 
-AB = ["a", "b"]
+AB, ABC = ["a", "b"], ["a", "b", "c"]
 NAMELESS = ["column1", "column2"]
 ROWS = [("1", "x"), ("2", "y")]
 
@@ -215,6 +215,10 @@ ROWS = [("1", "x"), ("2", "y")]
         "one price": ("price\n1,5\n2,5\n", ["price"], [("1.5",), ("2.5",)], ""),
         "clocks": ("10:30\n11:30\n", ["column1"], [("10:30:00",), ("11:30:00",)], ""),
         "no header": ("1,x\n2,y\n", NAMELESS, ROWS, ""),
+        "no header, a marker": ("x,\\N\ny,3\n", NAMELESS, [("x", None), ("y", "3")], ""),
+        "no header, a marker in text": ("x,NULL\ny,z\n", NAMELESS, [("x", "NULL"), ("y", "z")], ""),
+        "no header, a gap": ("x,\ny,3\n", NAMELESS, [("x", None), ("y", "3")], ""),
+        "named like a marker": ("EU,NA\n1,2\n", ["eu", "na"], [("1", "2")], ""),
         "only a header": ("a,b\n", AB, [], ""),
         "years": ("a,2019,2020\nx,5,6\n", ["a", "2019", "2020"], [("x", "5", "6")], ""),
         "index": (",b\n1,x\n2,y\n", ["column1", "b"], ROWS, ""),
@@ -225,6 +229,13 @@ ROWS = [("1", "x"), ("2", "y")]
         "padded title": ("Stock,\n,\na,b\n1,x\n2,y\n", AB, ROWS, "Stock"),
         "title with commas": ("Stock, May 1, 2024\na,b\n1,x\n2,y\n", AB, ROWS, "Stock"),
         "sep and title": ("sep=:\nStock\na:b\n1:x\n2:y\n", AB, ROWS, "Stock"),
+        "pairs": ("Account,12,\nMonth,Jan,\na,b,c\n1,2,3\n", ABC, [("1", "2", "3")], "Account"),
+        "summary": (
+            "What,,Sum\n" + "In,,5.00\n" * 4 + "\na,b,c\n1,2,3\n",
+            ABC,
+            [("1", "2", "3")],
+            "What",
+        ),
         "comments": ("# one\na,b\n1,x\n# two\n2,y\n", AB, ROWS, "comment"),
         "marked header": ("# one\n#a,b\n1,x\n2,y\n", AB, ROWS, "# one"),
         "colours": ("a,b\n#f00,x\n#0f0,y\n", AB, [("#f00", "x"), ("#0f0", "y")], ""),
@@ -352,6 +363,20 @@ def test_union_of_files(db):
 def test_file_of_another_kind_in_a_set(db, stranger):
     with Fails("2.csv", "delimiter"):
         Imported(db, db.tree({"1.csv": "a,b\n1,2\n3,4\n", "2.csv": stranger}))
+
+
+@pytest.mark.parametrize("second", ["cy,rome\ndi,oslo\n", "cy,lima\ndi,oslo\n"])
+def test_files_of_text_that_may_lack_headers(db, second):
+    path = db.tree({"1.csv": "ann,lima\nbob,paris\n", "2.csv": second})
+    with Fails("2.csv", "may not be headers", hint="'false'"):
+        Imported(db, path)
+    assert len(Imported(db, path, header=False).rows) == 4
+    assert len(Imported(db, path, header=True).rows) == 2
+
+
+def test_files_of_text_that_gain_a_column(db):
+    t = Imported(db, db.tree({"1.csv": "a,b\nx,y\n", "2.csv": "a,b,c\nx,y,z\n"}))
+    assert (t.names, t.rows) == (ABC, [("x", "y", None), ("x", "y", "z")])
 
 
 def test_row_that_starts_like_a_comment_in_another_file(db):
