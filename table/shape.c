@@ -68,6 +68,18 @@ static const char *line_end_of(const CsvSource *source, const char *fallback)
     return end[-1] == '\r' ? "\r" : fallback;
 }
 
+static bool first_row_misfits(const CsvSource *source)
+{
+    const CsvOptions *options = &source->table->options;
+    const CsvHeader *row = &source->layout.first_record;
+    uint32 width = source->layout.width + source->layout.surplus;
+
+    if (options->on_error != CSV_ON_ERROR_STOP || csv_header_filled(row) == 0)
+        return false;
+    return row->record.fields < width ? !options->short_rows_null
+                                      : row->record.fields > width && !options->long_rows_truncate;
+}
+
 static void take_layout(CsvShape *shape, const CsvSource *source)
 {
     const CsvLayout *layout = &source->layout;
@@ -79,6 +91,7 @@ static void take_layout(CsvShape *shape, const CsvSource *source)
     shape->surplus = layout->surplus;
     shape->has_header = layout->has_header;
     shape->has_rows = source->reader.next < source->reader.text.size;
+    shape->misfits = shape->has_rows && first_row_misfits(source);
     shape->lacks_header &= !shape->has_header && !shape->has_rows;
     shape->by_position = layout->signature != 0;
     shape->top_size = source->data_offset;
@@ -145,7 +158,8 @@ bool csv_shape_ends_line(const CsvShape *shape, CsvSpan text)
 typedef enum Ending {
     ENDING_WHOLE,
     ENDING_LACKS_LINE_END,
-    ENDING_OPEN
+    ENDING_OPEN,
+    ENDING_BAD_BYTE /* at the reader's `next` */
 } Ending;
 
 /* Tries what the grammar makes of the last, unfinished record once a line end and more follow. */
@@ -168,20 +182,39 @@ static Ending judge_rest(const CsvReader *reader, const CsvShape *shape)
     return record.next == size ? ENDING_WHOLE : ENDING_LACKS_LINE_END;
 }
 
-/* Follows the records from `next` to the end, as if more were to come. */
-static Ending read_to_end(CsvReader *reader, const CsvShape *shape)
+/* Moves the reader on to `end`, or to a byte at which a scan would stop. */
+static bool pass_valid_bytes(CsvSource *source, uint32 end)
 {
+    CsvReader *reader = &source->reader;
+    uint32 size = end - reader->next;
+
+    if (source->table->options.on_error == CSV_ON_ERROR_STOP)
+        size = reader->kernel->valid_prefix(reader->text.data + reader->next, size);
+    reader->next += size;
+    return reader->next == end;
+}
+
+/* Follows the records from `next` to the end, as if more were to come. */
+static Ending read_to_end(CsvSource *source, const CsvShape *shape)
+{
+    CsvReader *reader = &source->reader;
+
     for (;;) {
         CsvText text = {reader->text.data, reader->text.size, CSV_TEXT_CONTINUES,
                         reader->text.poll};
         CsvRecord record = csv_grammar_record(&shape->dialect, &text, reader->next, NULL, NULL);
 
         if (record.kind != CSV_RECORD_INCOMPLETE) {
+            if (record.kind == CSV_RECORD_FIELDS && !pass_valid_bytes(source, record.end))
+                return ENDING_BAD_BYTE;
             reader->next = record.next;
             continue;
         }
-        if (reader->text.end == CSV_TEXT_ENDS)
-            return judge_rest(reader, shape);
+        if (reader->text.end == CSV_TEXT_ENDS) {
+            Ending ending = judge_rest(reader, shape);
+
+            return pass_valid_bytes(source, text.size) ? ending : ENDING_BAD_BYTE;
+        }
         csv_reader_discard(reader);
         if (!csv_reader_grow(reader, 0))
             return ENDING_OPEN;
@@ -201,7 +234,7 @@ static Ending read_tail(CsvSource *source, const CsvShape *shape)
     if (line.kind == CSV_RECORD_INCOMPLETE)
         return ENDING_OPEN;
     reader->next = line.next;
-    return read_to_end(reader, shape);
+    return read_to_end(source, shape);
 }
 
 static Ending find_ending(CsvSource *source, const CsvShape *shape)
@@ -213,11 +246,11 @@ static Ending find_ending(CsvSource *source, const CsvShape *shape)
                                                                         : ENDING_LACKS_LINE_END;
     if (source->file->state.size > shape->top_size * shape->encoding.unit + TAIL_SIZE)
         ending = read_tail(source, shape);
-    if (ending != ENDING_OPEN)
+    if (ending < ENDING_OPEN)
         return ending;
-    /* The tail may have begun inside quotes, so only the whole file can show that one is open. */
+    /* The tail may have begun inside quotes or a shift, so only the whole file can show a fault. */
     (void) csv_shape_read(source, source->file);
-    return read_to_end(&source->reader, shape);
+    return read_to_end(source, shape);
 }
 
 /* New rows are encoded from the initial state, and would mean other characters in any other. */
@@ -249,6 +282,9 @@ bool csv_shape_check_end(CsvSource *source, const CsvShape *shape)
     if (ending == ENDING_OPEN)
         refuse(source, "cannot append to a file that ends in an open quote or escape",
                "Complete or remove its last record.");
+    if (shape->misfits)
+        refuse(source, "cannot append to a file whose first row has the wrong number of fields",
+               "Check option \"delimiter\", and the table's columns.");
     /* The reader has stepped back over it. */
     if (reader->text.data[reader->text.size] == '\x1A')
         refuse(source, "cannot append to a file that ends in Ctrl-Z", "Remove that byte.");
@@ -257,6 +293,12 @@ bool csv_shape_check_end(CsvSource *source, const CsvShape *shape)
     if (ends_shifted(source, shape->encoding.name))
         refuse(source, "cannot append to a file that ends shifted to another character set",
                "End it with its encoding's sequence for shifting back.");
+    /* A file that is not in the table's encoding would end up in two. */
+    if (ending == ENDING_BAD_BYTE) {
+        CsvProblem problem = csv_problem_bad_byte(source, reader->next);
+
+        csv_problem_raise(source, &problem);
+    }
     return ending == ENDING_LACKS_LINE_END;
 }
 

@@ -16,6 +16,7 @@ typedef struct CsvShape {
     bool has_header;
     bool lacks_header; /* it has no rows either, and the table allows one */
     bool has_rows;
+    bool misfits;       /* a scan would stop at its first row, for the number of fields */
     bool by_position;   /* its header does not name every column */
     uint64 header_hash; /* of the names */
     uint64 top_size;    /* of the decoded text above the rows */
