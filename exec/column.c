@@ -5,6 +5,7 @@
 #include "utils/builtins.h"
 
 #include "exec/column.h"
+#include "exec/generator.h"
 #include "exec/slowpath.h"
 #include "exec/traits.h"
 #include "io/partition.h"
@@ -58,6 +59,8 @@ CsvColumnReader *csv_column_reader_create(const CsvColumn *column, CsvBatch *bat
         reader->default_value = ExecInitExpr(column->default_value, NULL);
         reader->default_context = CreateStandaloneExprContext();
     }
+    if (column->generated)
+        reader->generator = csv_generator_create(column, batch);
     reader->filled = csv_rows_make(batch->capacity);
     reader->declined = csv_rows_make(batch->capacity);
     return reader;
@@ -68,7 +71,7 @@ bool csv_column_can_fail(const CsvColumn *column)
     bool any_text = (column->type == TEXTOID || column->type == VARCHAROID) && column->typmod < 0;
 
     return !column->absent &&
-           (!any_text || column->not_null || column->options->default_marker ||
+           (!any_text || column->not_null || column->generated || column->options->default_marker ||
             column->options->source != CSV_FROM_FIELD || !csv_database_takes_utf8());
 }
 
@@ -141,6 +144,12 @@ static CsvSpan unescape(CsvBatch *batch, CsvSpan field, bool quoted)
     return (CsvSpan){out, size};
 }
 
+static void leave_to_default(CsvColumnReader *reader, size_t row)
+{
+    reader->vector.extras[row] = CSV_WANTS_DEFAULT;
+    reader->declined.ids[reader->declined.count++] = row;
+}
+
 static CsvRows read_any_fields(CsvColumnReader *reader, CsvRows rows)
 {
     CsvBatch *batch = reader->batch;
@@ -152,14 +161,15 @@ static CsvRows read_any_fields(CsvColumnReader *reader, CsvRows rows)
     CSV_EACH_ROW (row, rows) {
         CsvSpan text = csv_vector_text(vector, row);
         bool quoted = csv_field_strip(&dialect, &text);
+        CsvSpan written = text;
 
         if (has_escapes && csv_field_has_escapes(&dialect, text, quoted))
             text = unescape(batch, text, quoted);
         csv_vector_set_cell(vector, row, (CsvCell){{.text = text.data}, (int32) text.size});
-        if (!quoted && is_marker(text, reader->default_marker)) {
-            vector->extras[row] = CSV_WANTS_DEFAULT;
-            reader->declined.ids[reader->declined.count++] = row;
-        } else if (is_null(reader, text, quoted)) {
+        /* An escape keeps a text from being a marker: \\N is no NULL. */
+        if (!quoted && is_marker(written, reader->default_marker)) {
+            leave_to_default(reader, row);
+        } else if (is_null(reader, quoted ? text : written, quoted)) {
             csv_vector_set_null(vector, row);
         } else if (!batch->has_bad_bytes || check_bytes(reader, row, text)) {
             filled.ids[filled.count++] = row;
@@ -216,6 +226,14 @@ static CsvRows read_fields(CsvColumnReader *reader, CsvRows rows)
     if (file->index.saw & CSV_SAW_ESCAPES)
         unescape_quoted(reader, rows);
     return rows;
+}
+
+static CsvRows read_generated(CsvColumnReader *reader, CsvRows rows)
+{
+    csv_generator_read(reader->generator, rows);
+    CSV_EACH_ROW (row, rows)
+        leave_to_default(reader, row);
+    return (CsvRows){rows.ids, 0};
 }
 
 static CsvRows read_lines(CsvColumnReader *reader, CsvRows rows)
@@ -302,6 +320,8 @@ void csv_column_read(CsvColumnReader *reader, CsvRows rows)
     reader->declined.count = 0;
     if (column->slot != CSV_NO_SLOT)
         filled = read_fields(reader, rows);
+    else if (column->generated)
+        filled = read_generated(reader, rows);
     else if (column->options->source == CSV_FROM_LINE)
         filled = read_lines(reader, rows);
     else

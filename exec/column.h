@@ -7,6 +7,8 @@
 #include "exec/batch.h"
 #include "exec/input.h"
 
+typedef struct CsvGenerator CsvGenerator;
+
 typedef struct CsvColumnReader {
     const CsvColumn *column;
     CsvBatch *batch;
@@ -24,6 +26,7 @@ typedef struct CsvColumnReader {
     void *domain_cache;
     ExprState *default_value;
     ExprContext *default_context;
+    CsvGenerator *generator;
     CsvRows filled;
     CsvRows declined;
 } CsvColumnReader;
@@ -35,6 +38,17 @@ CsvColumnReader *csv_column_reader_create(const CsvColumn *column, CsvBatch *bat
  * raises at once only for a type with CSV_TRAIT_IMPURE.
  */
 void csv_column_read(CsvColumnReader *reader, CsvRows rows);
+
+/* The value of a row that has been converted. It lasts as long as the batch. */
+static inline NullableDatum csv_column_value(const CsvColumnReader *reader, size_t row)
+{
+    const CsvVector *vector = &reader->vector;
+
+    if (vector->nulls[row])
+        return (NullableDatum){0, true};
+    return (NullableDatum){
+        csv_cell_to_datum(&vector->type, csv_vector_cell(vector, row), &reader->batch->arena)};
+}
 
 /* The template in force for a column of this base type, or NULL. */
 const char *csv_column_date_format(const CsvColumn *column, Oid type,

@@ -278,7 +278,6 @@ const CsvVector *csv_cursor_convert(CsvCursor *cursor, int column)
 NullableDatum csv_cursor_value(CsvCursor *cursor, int column, uint16 row)
 {
     CsvColumnReader *reader = csv_cursor_column(cursor, column);
-    const CsvVector *vector = &reader->vector;
     CsvBatch *batch = &cursor->batch;
 
     if (reader->converted != batch->serial) {
@@ -286,10 +285,7 @@ NullableDatum csv_cursor_value(CsvCursor *cursor, int column, uint16 row)
         if (row >= batch->stop_row)
             csv_cursor_raise_pending(cursor);
     }
-    if (vector->nulls[row])
-        return (NullableDatum){0, true};
-    return (NullableDatum){
-        csv_cell_to_datum(&vector->type, csv_vector_cell(vector, row), &batch->arena), false};
+    return csv_column_value(reader, row);
 }
 
 void csv_cursor_close(CsvCursor *cursor)

@@ -67,17 +67,44 @@ static __attribute__((noreturn)) void refuse(CsvInput *input, int sqlstate, cons
     ereport(ERROR, errcode(sqlstate), errmsg("%s: \"%s\"", reason, csv_excerpt(text)));
 }
 
+/* As csv_number_respell, past a currency sign. Its input function would drop any comma. */
+static int32 respell_amount(CsvSpan text, char point, const CsvMarker *thousands, char *out)
+{
+    uint32 signs = 0;
+    int32 size;
+
+    for (; signs < text.size && strchr("$(+- ", text.data[signs]); signs++)
+        out[signs] = text.data[signs];
+    size = csv_number_respell((CsvSpan){text.data + signs, text.size - signs}, point, thousands,
+                              out + signs);
+    return size < 0 || memchr(out + signs, ',', size) ? -1 : (int32) signs + size;
+}
+
+/* PostgreSQL's own spelling, $1,234.50, is what is written, and can mean nothing else. */
+static int32 respell_money(const CsvFastPath *spelling, CsvSpan text, char *out)
+{
+    int32 size = respell_amount(text, spelling->point, &spelling->thousands, out);
+    bool as_printed =
+        text.size > 3 && text.data[text.size - 3] == '.' && memchr(text.data, '$', text.size);
+
+    if (size < 0 && (spelling->point == '.' || as_printed))
+        size = respell_amount(text, '.', &(CsvMarker){",", 1}, out);
+    return size;
+}
+
 static CsvSpan respell_number(CsvInput *input, CsvSpan text)
 {
     const CsvFastPath *spelling = input->spelling;
+    const bool money = input->type == MONEYOID;
     char *respelled;
     int32 size;
 
-    if (!csv_type_is_number(input->type) ||
-        (spelling->point == '.' && spelling->thousands.size == 0))
+    if (!money && (!csv_type_is_number(input->type) ||
+                   (spelling->point == '.' && spelling->thousands.size == 0)))
         return text;
     respelled = palloc(text.size + 1);
-    size = csv_number_respell(text, spelling->point, &spelling->thousands, respelled);
+    size = money ? respell_money(spelling, text, respelled)
+                 : csv_number_respell(text, spelling->point, &spelling->thousands, respelled);
     if (size < 0)
         refuse(input, ERRCODE_INVALID_TEXT_REPRESENTATION, "misplaced separator in number", text,
                "Check options \"decimal_separator\" and \"thousands_separator\".");
@@ -134,6 +161,13 @@ text *csv_strict_template(const char *format)
     return cstring_to_text(out.data);
 }
 
+/* YYYY takes a shorter year too, and makes 24 the year 0024. */
+static bool has_short_year(const CsvInput *input, const char *value, const char *iso)
+{
+    return iso[0] == '0' && iso[4] == '-' && !memmem(value, strlen(value), iso, 4) &&
+           strcasestr(text_to_cstring(input->date_format), "YYYY");
+}
+
 /* to_timestamp would drop trailing text, and follow the session's zone. */
 static char *respell_as_iso(CsvInput *input, const char *value)
 {
@@ -142,12 +176,17 @@ static char *respell_as_iso(CsvInput *input, const char *value)
     int zone = 0;
     Oid type;
     Datum parsed;
+    char *iso;
 
     input->hint = "Check option \"date_format\".";
     parsed = parse_datetime(cstring_to_text_with_len(bare.data, (int) bare.size),
                             input->date_format, C_COLLATION_OID, true, &type, &typmod, &zone, NULL);
+    iso = JsonEncodeDateTime(NULL, parsed, type, &zone);
+    if (has_short_year(input, value, iso))
+        refuse(input, ERRCODE_INVALID_DATETIME_FORMAT, "year has fewer than four digits", bare,
+               input->hint);
     input->hint = NULL;
-    return JsonEncodeDateTime(NULL, parsed, type, &zone);
+    return iso;
 }
 
 static bool reads_the_clock(const char *value)
@@ -218,7 +257,8 @@ Datum csv_input_call(CsvInput *input, CsvSpan text)
 
     input->hint = NULL;
     input->doubting_order = false;
-    if (text.size > MAX_SCALAR_SIZE && csv_type_of(input->type).kind < CSV_KIND_TEXT)
+    if (text.size > MAX_SCALAR_SIZE &&
+        (csv_type_of(input->type).kind < CSV_KIND_TEXT || input->type == MONEYOID))
         refuse(input, ERRCODE_STRING_DATA_RIGHT_TRUNCATION, "value is too long for its type", text,
                NULL);
     value = in_database_encoding(input, respell_number(input, text));

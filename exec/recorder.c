@@ -53,9 +53,9 @@ static CsvSpan spell_null(const CsvQuoter *quoter, const Field *field)
     char *out = palloc(csv_quoter_room(field->null_marker.size)), *end = NULL;
 
     if (!options->force_not_null)
-        end = csv_quoter_write_bare(quoter, field->null_marker, out);
-    else if (options->force_null)
-        end = csv_quoter_write(quoter, field->null_marker, CSV_QUOTING_REQUIRED, out);
+        end = csv_quoter_write_marker(quoter, field->null_marker, out);
+    else if (options->force_null && quoter->dialect.quote != CSV_NO_BYTE)
+        end = csv_quoter_write(quoter, field->null_marker, true, out);
     return end ? (CsvSpan){out, (uint32) (end - out)} : (CsvSpan){NULL, 0};
 }
 
@@ -125,7 +125,7 @@ CsvRecorder *csv_recorder_create(const CsvTarget *target)
 
         if (column->slot != CSV_NO_SLOT && shape->fields[column->slot] != CSV_NO_FIELD)
             init_field(&recorder->fields[shape->fields[column->slot]], target, i);
-        else if (!column->absent)
+        else if (!column->absent && !column->generated)
             recorder->others = lappend(recorder->others, make_other(recorder, i));
     }
     initStringInfo(&recorder->record);
@@ -209,40 +209,37 @@ static void check_size(const CsvRecorder *recorder, int64 size)
         refuse(recorder, NULL, "the record is longer than \"max_record_size\"", NULL);
 }
 
-static CsvQuoting quoting_of(const CsvRecorder *recorder, const Field *field, CsvSpan text,
-                             bool first)
+/* Whether these bytes, without quotes, would be read as NULL or as the default. */
+static bool is_marker(const Field *field, CsvSpan bytes)
 {
-    const CsvOptions *options = field->column->options;
+    return (csv_span_equal(bytes, field->null_marker) && !field->column->options->force_not_null) ||
+           (field->default_marker.data && csv_span_equal(bytes, field->default_marker));
+}
 
-    if (csv_span_equal(text, field->null_marker)) {
-        if (!options->force_null)
-            return options->force_not_null ? CSV_QUOTING_IF_NEEDED : CSV_QUOTING_REQUIRED;
-        refuse(recorder, field, "option \"force_null\" would read the value back as NULL", NULL);
-    }
-    if (field->default_marker.data && csv_span_equal(text, field->default_marker))
-        return CSV_QUOTING_REQUIRED;
+static bool misleads(const CsvRecorder *recorder, const Field *field, CsvSpan text, bool first)
+{
     /* In another encoding, all kinds of letters have the bytes of a mark. */
-    if (field == recorder->fields && text.size > 0 &&
-        (csv_quoter_misleads(&recorder->target->quoter, text) ||
-         (first && IS_HIGHBIT_SET(*text.data) &&
-          recorder->target->shape.encoding.kind != CSV_ENCODING_UTF8)))
-        return CSV_QUOTING_PREFERRED;
-    return CSV_QUOTING_IF_NEEDED;
+    return field == recorder->fields && text.size > 0 &&
+           (csv_quoter_misleads(&recorder->target->quoter, text) ||
+            (first && IS_HIGHBIT_SET(*text.data) &&
+             recorder->target->shape.encoding.kind != CSV_ENCODING_UTF8));
 }
 
 static char *write_text(CsvRecorder *recorder, Field *field, Datum value, bool first)
 {
     char buffer[CSV_OUTPUT_ROOM];
     CsvSpan text = csv_output_text(&field->output, value, buffer);
-    char *end;
+    char *out, *end;
 
     check_size(recorder, (int64) recorder->record.len + text.size);
     if (field->guards_formulas && csv_formula_needs_guard(text))
         text = guard_formula(text);
-    end =
-        csv_quoter_write(&recorder->target->quoter, text, quoting_of(recorder, field, text, first),
-                         reserve(&recorder->record, csv_quoter_room(text.size)));
-    if (!end)
+    if (field->column->options->force_null && csv_span_equal(text, field->null_marker))
+        refuse(recorder, field, "option \"force_null\" would read the value back as NULL", NULL);
+    out = reserve(&recorder->record, csv_quoter_room(text.size));
+    end = csv_quoter_write(&recorder->target->quoter, text,
+                           is_marker(field, text) || misleads(recorder, field, text, first), out);
+    if (!end || is_marker(field, (CsvSpan){out, (uint32) (end - out)}))
         refuse(recorder, field, "the value would not read back the same without quotes",
                "Set option \"quote\".");
     return end;

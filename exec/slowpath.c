@@ -7,6 +7,7 @@
 #include "utils/memutils.h"
 #include "utils/resowner.h"
 
+#include "exec/generator.h"
 #include "exec/slowpath.h"
 #include "exec/traits.h"
 
@@ -139,6 +140,8 @@ static void convert_value(CsvColumnReader *reader, size_t row)
     } else if (vector->extras[row] != CSV_WANTS_DEFAULT) {
         value.value = csv_input_call(&reader->input, csv_vector_text(vector, row));
     } else if (reader->default_value) {
+        if (reader->generator)
+            reader->default_context->ecxt_scantuple = csv_generator_row(reader->generator, row);
         value.value = ExecEvalExpr(reader->default_value, reader->default_context, &value.isnull);
     } else {
         ereport(ERROR, errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
@@ -152,7 +155,8 @@ static bool conversion_failed(CsvColumnReader *reader, size_t row, const ErrorDa
     csv_slow_path_reject(
         reader, row,
         reader->vector.extras[row] == CSV_WANTS_DEFAULT
-            ? (CsvProblem){error->sqlerrcode, error->message}
+            ? (CsvProblem){error->sqlerrcode, error->message,
+                           reader->generator ? "the column's value cannot be generated" : NULL}
             : csv_input_problem(&reader->input, csv_vector_text(&reader->vector, row), error));
     return false;
 }

@@ -97,8 +97,7 @@ unsigned csv_column_traits(const CsvColumn *column)
 {
     if (column->absent)
         return 0;
-    return type_traits(column->type) | (column->options->default_marker && column->default_value &&
-                                                !IsA(column->default_value, Const)
+    return type_traits(column->type) | (column->default_value && !IsA(column->default_value, Const)
                                             ? CSV_TRAIT_IMPURE | CSV_TRAIT_RUNS_SQL
                                             : 0);
 }

@@ -112,17 +112,3 @@ List *csv_plan_sort_columns(const CsvPlan *plan)
     }
     return columns;
 }
-
-List *csv_columns_of(Node *expressions, Index varno, int column_count)
-{
-    Bitmapset *used = NULL;
-    List *columns = NIL;
-    bool whole_row;
-
-    pull_varattnos(expressions, varno, &used);
-    whole_row = bms_is_member(-FirstLowInvalidHeapAttributeNumber, used);
-    for (int i = 0; used && i < column_count; i++)
-        if (whole_row || bms_is_member(i + 1 - FirstLowInvalidHeapAttributeNumber, used))
-            columns = lappend_int(columns, i);
-    return columns;
-}

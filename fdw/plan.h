@@ -46,7 +46,4 @@ ForeignScan *csv_plan_make_scan(List *packed, Index varno, List *target, List *q
 /* For an aggregation: the place of each sort key among the group keys and then the aggregates. */
 List *csv_plan_sort_columns(const CsvPlan *plan);
 
-/* The columns that expressions read, counted from 0: all of them for a whole-row reference. */
-List *csv_columns_of(Node *expressions, Index varno, int column_count);
-
 #endif

@@ -42,26 +42,34 @@ static void note_first_end(void *first_end, uint32_t start, uint32_t end)
 }
 
 /* Asks the grammar, since a long delimiter can begin in a field and end after it. */
-static bool reads_back(const CsvQuoter *quoter, CsvSpan text, char *start, char *end)
+static bool is_one_field(const CsvQuoter *quoter, char *start, char *end)
 {
     CsvDialect dialect = quoter->dialect;
-    CsvSpan field = {start, (uint32_t) (end - start)};
-    CsvText line = {start, field.size + dialect.delimiter.size, CSV_TEXT_ENDS, never_poll};
-    uint32_t first_end = UINT32_MAX;
+    uint32_t size = (uint32_t) (end - start), first_end = UINT32_MAX;
+    CsvText line = {start, size + dialect.delimiter.size, CSV_TEXT_ENDS, never_poll};
 
     dialect.comment.size = 0;
     memcpy(end, dialect.delimiter.bytes, dialect.delimiter.size + 1);
     (void) csv_grammar_record(&dialect, &line, 0, note_first_end, &first_end);
-    return first_end == field.size &&
-           csv_span_equal(csv_field_text(csv_kernel_best(), &dialect, field, end + CSV_PADDING),
-                          text);
+    return first_end == size;
 }
 
-char *csv_quoter_write_bare(const CsvQuoter *quoter, CsvSpan text, char *out)
+char *csv_quoter_write_marker(const CsvQuoter *quoter, CsvSpan marker, char *out)
+{
+    CsvSpan field = {memcpy(out, marker.data, marker.size), marker.size};
+
+    (void) csv_field_strip(&quoter->dialect, &field);
+    return field.size == marker.size && is_one_field(quoter, out, out + marker.size)
+               ? out + marker.size
+               : NULL;
+}
+
+static char *write_bare(const CsvQuoter *quoter, CsvSpan text, char *out)
 {
     const CsvDialect *dialect = &quoter->dialect;
     const CsvText whole = {.data = text.data, .size = text.size};
     char *end = out;
+    CsvSpan read;
 
     for (uint32_t i = 0; i < text.size; i++) {
         if (dialect->escape_unquoted && csv_grammar_protects(dialect, &whole, i)) {
@@ -72,13 +80,17 @@ char *csv_quoter_write_bare(const CsvQuoter *quoter, CsvSpan text, char *out)
         }
         *end++ = text.data[i];
     }
-    return reads_back(quoter, text, out, end) ? end : NULL;
+    if (!is_one_field(quoter, out, end))
+        return NULL;
+    read = csv_field_text(csv_kernel_best(), dialect, (CsvSpan){out, (uint32_t) (end - out)},
+                          end + CSV_PADDING);
+    return csv_span_equal(read, text) ? end : NULL;
 }
 
-char *csv_quoter_write(const CsvQuoter *quoter, CsvSpan text, CsvQuoting quoting, char *out)
+char *csv_quoter_write(const CsvQuoter *quoter, CsvSpan text, bool prefer_quotes, char *out)
 {
-    bool special = quoter->quote_all || quoting != CSV_QUOTING_IF_NEEDED || text.size == 0 ||
-                   text.data[0] == ' ' || text.data[text.size - 1] == ' ';
+    bool special = quoter->quote_all || prefer_quotes || text.size == 0 || text.data[0] == ' ' ||
+                   text.data[text.size - 1] == ' ';
 
     for (uint32_t i = 0; !special && i < text.size; i++)
         special = quoter->special[(unsigned char) text.data[i]];
@@ -86,7 +98,7 @@ char *csv_quoter_write(const CsvQuoter *quoter, CsvSpan text, CsvQuoting quoting
         return (char *) memcpy(out, text.data, text.size) + text.size;
     if (quoter->dialect.quote != CSV_NO_BYTE)
         return write_quoted(&quoter->dialect, text, out);
-    return quoting == CSV_QUOTING_REQUIRED ? NULL : csv_quoter_write_bare(quoter, text, out);
+    return write_bare(quoter, text, out);
 }
 
 bool csv_quoter_misleads(const CsvQuoter *quoter, CsvSpan text)

@@ -12,13 +12,6 @@ typedef struct CsvQuoter {
     bool special[256]; /* bytes that may not stand bare */
 } CsvQuoter;
 
-/* What the caller knows of a text, beyond its bytes. */
-typedef enum CsvQuoting {
-    CSV_QUOTING_IF_NEEDED,
-    CSV_QUOTING_PREFERRED,
-    CSV_QUOTING_REQUIRED
-} CsvQuoting;
-
 void csv_quoter_init(CsvQuoter *quoter, const CsvDialect *dialect, bool quote_all);
 
 /* The bytes that the calls below may use at `out`. */
@@ -28,10 +21,10 @@ static inline size_t csv_quoter_room(size_t text_size)
 }
 
 /* Writes a field and returns its end, or NULL if the dialect cannot hold the text. */
-char *csv_quoter_write(const CsvQuoter *quoter, CsvSpan text, CsvQuoting quoting, char *out);
+char *csv_quoter_write(const CsvQuoter *quoter, CsvSpan text, bool prefer_quotes, char *out);
 
-/* The same without quotes, as a marker must be written. */
-char *csv_quoter_write_bare(const CsvQuoter *quoter, CsvSpan text, char *out);
+/* The same for a marker, which is known by its very bytes: without quotes or escapes. */
+char *csv_quoter_write_marker(const CsvQuoter *quoter, CsvSpan marker, char *out);
 
 /* Whether a text, first on its line, could pass for a comment, a mark or COPY's end of data. */
 bool csv_quoter_misleads(const CsvQuoter *quoter, CsvSpan text);

@@ -47,11 +47,12 @@ static const CsvEncoding multi_byte_encodings[] = {
 
 /* Names from Java, Python and MySQL, and those that only one of the two iconvs knows. */
 static const char *const aliases[][2] = {
-    {"utf-8-sig", "UTF8"}, {"utf8mb4", "UTF8"},       {"SQL_ASCII", "UTF8"},
-    {"CP65001", "UTF8"},   {"MS932", "CP932"},        {"windows-31j", "CP932"},
-    {"MS936", "CP936"},    {"MS949", "CP949"},        {"MS950", "CP950"},
-    {"GB2312", "EUC_CN"},  {"MacRoman", "MACINTOSH"}, {"x-MacRoman", "MACINTOSH"},
-    {"UCS-2", "UTF-16"},   {"UCS-2LE", "UTF-16LE"},   {"UCS-2BE", "UTF-16BE"},
+    {"utf-8-sig", "UTF8"},       {"utf8mb4", "UTF8"},  {"utf8mb3", "UTF8"},
+    {"SQL_ASCII", "UTF8"},       {"CP65001", "UTF8"},  {"MS932", "CP932"},
+    {"windows-31j", "CP932"},    {"MS936", "CP936"},   {"MS949", "CP949"},
+    {"MS950", "CP950"},          {"GB2312", "EUC_CN"}, {"MacRoman", "MACINTOSH"},
+    {"x-MacRoman", "MACINTOSH"}, {"UCS-2", "UTF-16"},  {"UCS-2LE", "UTF-16LE"},
+    {"UCS-2BE", "UTF-16BE"},
 };
 
 /* Compares without case or punctuation. */

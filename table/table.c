@@ -1,5 +1,6 @@
 #include "postgres.h"
 
+#include "access/sysattr.h"
 #include "access/table.h"
 #include "foreign/foreign.h"
 #include "miscadmin.h"
@@ -23,15 +24,18 @@ CsvOptions csv_server_options(Oid server)
 
 static CsvColumn read_column(const CsvTable *table, Relation relation, Form_pg_attribute attribute)
 {
+    bool generated = attribute->attgenerated == ATTRIBUTE_GENERATED_STORED;
     CsvColumn column = {
         .name = pstrdup(NameStr(attribute->attname)),
         .type = attribute->atttypid,
         .typmod = attribute->atttypmod,
         .not_null = attribute->attnotnull,
-        .absent = attribute->attisdropped || attribute->attgenerated,
+        .generated = generated,
+        .absent = attribute->attisdropped || (attribute->attgenerated && !generated),
         .options = &table->options,
     };
-    List *own = column.absent ? NIL : GetForeignColumnOptions(table->relid, attribute->attnum);
+    List *own =
+        column.absent || generated ? NIL : GetForeignColumnOptions(table->relid, attribute->attnum);
 
     if (own != NIL) {
         CsvOptions *options = palloc(sizeof *options);
@@ -46,7 +50,7 @@ static CsvColumn read_column(const CsvTable *table, Relation relation, Form_pg_a
         csv_options_check(options, true);
         column.options = options;
     }
-    if (column.options->default_marker && !column.absent) {
+    if (generated || (column.options->default_marker && !column.absent)) {
         Node *value = build_column_default(relation, attribute->attnum);
 
         column.default_value = value ? expression_planner((Expr *) value) : NULL;
@@ -68,6 +72,8 @@ CsvTable *csv_table_open(Relation relation)
     table->columns = palloc(descriptor->natts * sizeof *table->columns);
     for (int i = 0; i < descriptor->natts; i++)
         table->columns[i] = read_column(table, relation, TupleDescAttr(descriptor, i));
+    if (descriptor->constr && descriptor->constr->has_generated_stored)
+        table->descriptor = CreateTupleDescCopy(descriptor);
     csv_table_finish(table);
     return table;
 }
@@ -95,7 +101,7 @@ void csv_table_finish(CsvTable *table)
 
         column->label = csv_span_of(field ? field : csv_to_utf8(column->name));
         column->slot = CSV_NO_SLOT;
-        if (column->absent || column->options->source != CSV_FROM_FIELD)
+        if (column->absent || column->generated || column->options->source != CSV_FROM_FIELD)
             continue;
         table->slot_columns[slots] = i;
         names[slots] = column->label;
@@ -124,4 +130,18 @@ bool csv_table_shows_content(const CsvTable *table)
 {
     return !OidIsValid(table->relid) || (may_select_all(table->relid, GetUserId()) &&
                                          may_select_all(table->relid, GetOuterUserId()));
+}
+
+List *csv_columns_of(Node *expressions, Index varno, int column_count)
+{
+    Bitmapset *used = NULL;
+    List *columns = NIL;
+    bool whole_row;
+
+    pull_varattnos(expressions, varno, &used);
+    whole_row = bms_is_member(-FirstLowInvalidHeapAttributeNumber, used);
+    for (int i = 0; used && i < column_count; i++)
+        if (whole_row || bms_is_member(i + 1 - FirstLowInvalidHeapAttributeNumber, used))
+            columns = lappend_int(columns, i);
+    return columns;
 }

@@ -15,8 +15,9 @@ typedef struct CsvColumn {
     Oid type;
     int32 typmod;
     bool not_null;
-    Expr *default_value; /* set only where a marker may call for it */
-    bool absent;         /* dropped or generated: always NULL */
+    Expr *default_value; /* set only where a marker may call for it, or it is generated */
+    bool generated;      /* and stored; the planner computes a virtual one */
+    bool absent;         /* dropped or virtual: always NULL */
     int slot;            /* its place among the columns that take a field, or CSV_NO_SLOT */
     const CsvOptions *options;
 } CsvColumn;
@@ -27,6 +28,7 @@ typedef struct CsvTable {
     CsvOptions options;
     CsvColumn *columns; /* by attribute number, less one */
     int column_count;
+    TupleDesc descriptor; /* set only if a column is generated */
     CsvLayoutRules rules;
     int *slot_columns;
 } CsvTable;
@@ -44,5 +46,8 @@ void csv_table_finish(CsvTable *table);
 
 /* Whether the current role could select all that the table's files hold. */
 bool csv_table_shows_content(const CsvTable *table);
+
+/* The columns that expressions read, counted from 0: all of them for a whole-row reference. */
+List *csv_columns_of(Node *expressions, Index varno, int column_count);
 
 #endif

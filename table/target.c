@@ -156,9 +156,7 @@ static void write_header(const CsvTarget *target, StringInfo out)
         misleads = slot == 0 && csv_quoter_misleads(&target->quoter, name);
         appendStringInfoString(out, slot > 0 ? target->shape.dialect.delimiter.bytes : "");
         enlargeStringInfo(out, (int) csv_quoter_room(name.size));
-        end = csv_quoter_write(&target->quoter, name,
-                               misleads ? CSV_QUOTING_PREFERRED : CSV_QUOTING_IF_NEEDED,
-                               out->data + out->len);
+        end = csv_quoter_write(&target->quoter, name, misleads, out->data + out->len);
         refuse_if(!end, table, "a column's name cannot be written without quotes",
                   "Set column option \"field\".");
         out->len = (int) (end - out->data);

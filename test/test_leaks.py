@@ -89,6 +89,13 @@ def test_the_bad_value_of_a_hidden_row_is_hidden(db, guard):
         db.run(f"SELECT amount FROM {t}")
 
 
+def test_a_failed_generated_column_hides_what_it_reads(db):
+    columns = "id int, hidden text, amount int GENERATED ALWAYS AS (hidden::int) STORED"
+    role, t = column_grant(db, db.table(columns, f"1,{SECRET}\n"))
+    with db.acting_as(role), Fails("line 1", "amount", without=[SECRET]):
+        db.run(f"SELECT amount FROM {t}")
+
+
 def test_a_cached_plan_does_not_remember_a_full_reader(db):
     t = db.table(COLUMNS, f"2,{SECRET},x\n")
     partial, _ = column_grant(db, t)

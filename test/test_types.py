@@ -266,12 +266,40 @@ def test_dropped_columns_take_no_field(db):
 
 
 def test_generated_columns_take_no_field(db):
-    columns = "id int, twice int GENERATED ALWAYS AS (id * 2) {}, v text"
-    for content in ("1,a\n", "id,v\n1,a\n"):
-        t = db.table(columns.format("STORED"), content)
-        assert db.rows(f"SELECT id, v FROM {t}") == [(1, "a")]
-    if db.version >= 18:
-        assert db.read(columns.format("VIRTUAL"), "1,a\n") == [(1, 2, "a")]
+    for storage in ["STORED", "VIRTUAL"] if db.version >= 18 else ["STORED"]:
+        columns = f"id int, twice int GENERATED ALWAYS AS (id * 2) {storage}, v text"
+        for content in ("1,a\n", "id,v\n1,a\n"):
+            assert db.read(columns, content) == [(1, 2, "a")]
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT label FROM {} ORDER BY 1",
+        "SELECT t FROM {} t WHERE rest = 3 AND id < 90 ORDER BY id",
+        "SELECT rest, count(*), max(label) FROM {} GROUP BY 1 ORDER BY 1",
+        "SELECT id FROM {} ORDER BY label DESC LIMIT 5",
+        "SELECT id, rank() OVER (PARTITION BY rest ORDER BY label) FROM {} ORDER BY 1",
+    ],
+)
+def test_a_stored_generated_column_is_computed(db, query):
+    columns = """label text GENERATED ALWAYS AS (coalesce(v, '-') || id::text) STORED,
+        id int, v text, rest int GENERATED ALWAYS AS (id % 7) STORED"""
+    content = csv_text((i, f'"{i % 11}' if i % 5 else None) for i in range(3000))
+    t, heap = db.table(columns, content), db.heap(columns, content)
+    assert db.texts(query.format(t)) == db.texts(query.format(heap))
+    db.run(f"ANALYZE {t}")
+    db.parallel(2)
+    assert db.texts(query.format(t)) == db.texts(query.format(heap))
+
+
+def test_a_generated_column_that_fails_makes_a_bad_record(db):
+    columns = "share int GENERATED ALWAYS AS (6 / n) STORED, n int"
+    content = "2\n0\nx\n3\n"
+    db.check(columns, content, Fails("division by zero", "line 2", "share"))
+    db.check(columns, content, [(3, 2), (2, 3)], on_error="ignore")
+    db.check(columns, content, [(3, 2), (None, 0), (None, None), (2, 3)], on_error="set_null")
+    assert db.rejects(db.table(columns, content)) == [(2, "share"), (3, "n")]
 
 
 def test_the_widest_table(db):

@@ -10,6 +10,7 @@ FRENCH = {"decimal_separator": ",", "thousands_separator": "\u00a0"}
 ENGLISH = {"thousands_separator": ","}
 DMY, MDY, YMD = ({"date_order": order} for order in ("DMY", "MDY", "YMD"))
 BERLIN = {"timezone": "Europe/Berlin"}
+ESCAPES = {"escape": "\\", "escape_unquoted": True}
 NEEDS_ORDER, NEEDS_ZONE = Fails("line 1", "date_order"), Fails("line 1", "timezone")
 BAD = Fails("line 1", "amount")
 
@@ -28,6 +29,9 @@ CASES = {
     "null marker is a number": ("int", {"null": "-1"}, "-1", None),
     "empty text beside a marker": ("text", {"null": "NA"}, "", ""),
     "empty number beside a marker": ("int", {"null": "NA"}, "", None),
+    "null marker with an escape": ("text", {"null": "\\N", **ESCAPES}, "\\N", None),
+    "null marker escaped": ("text", {"null": "\\N", **ESCAPES}, "\\\\N", "\\N"),
+    "default escaped": ("text DEFAULT 'x'", {"default": "\\D", **ESCAPES}, "\\\\D", "\\D"),
     "default": ("int DEFAULT 6 * 7", {"default": "\\D"}, "\\D", "42"),
     "default quoted": ("text DEFAULT 'x'", {"default": "\\D"}, '"\\D"', "\\D"),
     "default without one": ("int", {"default": "\\D"}, "\\D", Fails("default")),
@@ -41,6 +45,14 @@ CASES = {
     "no-break space": ("numeric", FRENCH, "1\u00a0234,5", "1234.5"),
     "english": ("float8", ENGLISH, "1,234.5", "1234.5"),
     "ungrouped": ("bigint", ENGLISH, "1234567", "1234567"),
+    "money": ("money", {}, "($1,234.5)", "-$1,234.50"),
+    "money with a comma": ("money", {}, "1,50", BAD),
+    "money with a late comma": ("money", {}, "$1.5,0", BAD),
+    "money, decimal comma": ("money", COMMA, "1,50", "$1.50"),
+    "money, german": ("money", GERMAN, "-$1.234,5", "-$1,234.50"),
+    "money, german, whole": ("money", GERMAN, "1.234", "$1,234.00"),
+    "money as it is written": ("money", GERMAN, "-$1,234.50", "-$1,234.50"),
+    "money with a point": ("money", COMMA, "1.500", BAD),
     "iso date": ("date", {}, "2024-03-05", "2024-03-05"),
     "iso date under an order": ("date", DMY, "2024-03-05", "2024-03-05"),
     "month by name": ("date", {}, "5 March 2024", "2024-03-05"),
@@ -56,6 +68,9 @@ CASES = {
     "against the order": ("date", MDY, "28/03/2024", BAD),
     "timestamp order": ("timestamp", DMY, "05/03/2024 10:00", "2024-03-05 10:00:00"),
     "format": ("date", {"date_format": "DDMMYYYY"}, "05032024", "2024-03-05"),
+    "format, short year": ("date", {"date_format": "DD/MM/YYYY"}, "28/03/24", BAD),
+    "format, early year": ("date", {"date_format": "DD/MM/YYYY"}, "28/03/0024", "0024-03-28"),
+    "format, two digits": ("date", {"date_format": "DD/MM/YY"}, "28/03/24", "2024-03-28"),
     "format unmet": ("date", {"date_format": "DD.MM.YYYY"}, "soon", BAD),
     "format with a time": (
         "timestamp",

@@ -122,6 +122,11 @@ REFUSALS = {
     "left in JIS Roman": (b"1,\x1b(Ja\n", {"encoding": "ISO-2022-JP"}, "(1, '~')", "shifted"),
     "left in kanji": (b'1,\x1b$B$"', {"encoding": "ISO-2022-JP"}, ROW, "shifted"),
     "shifted out": (b"\x1b$)C1,\x0e0!", {"encoding": "ISO-2022-KR"}, ROW, "shifted"),
+    "other delimiter": ("id,v\n1,x\n", {"delimiter": ";"}, ROW, "delimiter"),
+    "other delimiter, no header": ("1;x\n", {}, ROW, "delimiter"),
+    "wider rows": ("1,x,y\n", {}, ROW, "number of fields"),
+    "other encoding": (b"id,v\n1,caf\xe9\n2,x\n", {}, ROW, "0xe9"),
+    "other encoding, long": (numbered(40_000).encode() + b"1,caf\xe9", {}, ROW, "0xe9"),
     "compressed": (gzip.compress(b"id,v\n"), {}, ROW, "compressed"),
     "wrong header": ("id,w\n", {"header": "match"}, ROW, "header"),
     "too few lines": ("x\n", {"skip_lines": 3}, ROW, "skip_lines"),
@@ -147,6 +152,29 @@ def test_a_refusal_leaves_the_file_alone(db, content, options, row, word):
         db.run(f"INSERT INTO {t} VALUES {row}")
     assert path.read_bytes() == before
     assert os.listdir(db.dir) == ["out.csv"]
+
+
+@pytest.mark.parametrize(
+    "content, options",
+    [
+        (b"1\n", {"short_rows": "null"}),
+        (b"1,x,y\n", {"long_rows": "truncate"}),
+        (b"1\n2,\xe9\n", {"on_error": "ignore"}),
+        (b"# caf\xe9\n1,x\n# caf\xe9\n", {"comment": "#"}),
+    ],
+)
+def test_flaws_that_a_scan_passes_do_not_stop_an_append(db, content, options):
+    t, path = writable(db, content=content, **options)
+    db.run(f"INSERT INTO {t} VALUES (9, 'z')")
+    assert path.read_bytes() == content + b"9,z\n"
+    assert db.rows(f"TABLE {t}")[-1] == (9, "z")
+
+
+def test_an_escape_tells_a_text_from_the_null_marker(db):
+    t, path = writable(db, quote="", escape="\\", escape_unquoted=True, null="\\N")
+    db.run(f"INSERT INTO {t} VALUES (1, NULL), (2, '\\N')")
+    assert path.read_text() == "id,v\n1,\\N\n2,\\\\N\n"
+    assert db.rows(f"TABLE {t}") == [(1, None), (2, "\\N")]
 
 
 @each(
@@ -200,7 +228,7 @@ def test_column_options(db):
         "n,z,the d,day,iso,at,local,both_\n"
         '"1234,50","0","D",05/03/2024,2024-03-05,2024-03-05 05:30:00+05:30,2024-03-05 01:00,"N"\n'
     )
-    assert db.texts(f"TABLE {t}") == [(*written[0][:-1], None)]
+    assert db.texts(f"TABLE {t}") == written
 
 
 def test_a_spreadsheet_gets_no_formulas(db):
