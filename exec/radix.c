@@ -30,16 +30,6 @@ CSV_INLINE void sort_by_insertion(CsvSortItem *to, const CsvSortItem *from, uint
 }
 
 /* Deals the items into about as many buckets, which share the range of their words. */
-static void deal_words(CsvSortItem *items, CsvSortItem *spare, uint32 count);
-
-static void sort_words(CsvSortItem *items, CsvSortItem *spare, uint32 count)
-{
-    if (count <= FEW_ITEMS)
-        sort_by_insertion(items, items, count);
-    else
-        deal_words(items, spare, count);
-}
-
 static void deal_words(CsvSortItem *items, CsvSortItem *spare, uint32 count)
 {
     uint64 least = PG_UINT64_MAX, greatest = 0;
@@ -75,6 +65,14 @@ static void deal_words(CsvSortItem *items, CsvSortItem *spare, uint32 count)
     pfree(ends);
     /* No item is now more than a few places from its own. */
     sort_by_insertion(items, spare, count);
+}
+
+static void sort_words(CsvSortItem *items, CsvSortItem *spare, uint32 count)
+{
+    if (count <= FEW_ITEMS)
+        sort_by_insertion(items, items, count);
+    else
+        deal_words(items, spare, count);
 }
 
 CSV_INLINE uint64 text_word(CsvSpan text, uint32 offset)

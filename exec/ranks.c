@@ -94,13 +94,10 @@ void csv_ranks_load(const CsvSortKey *key, CsvRowSets sets, CsvSortItem *items, 
     uint32 found = find_distinct(key, sets, items, count, values, scratch);
     Distinct *spare = (Distinct *) csv_arena_take(scratch, found / 2 * sizeof *values);
     uint32 *ranks = (uint32 *) csv_arena_take(scratch, count * sizeof *ranks);
-    const bool bytes_decide = key->ordering.type.kind == CSV_KIND_TEXT &&
-                              key->ordering.type.oid != BPCHAROID &&
-                              csv_collation_is_bytewise(key->ordering.collation);
 
     sort_distinct(key, values, spare, found);
     for (uint32 i = 0, rank = 0; i < found; i++) {
-        rank += i > 0 && (bytes_decide || compare(key, &values[i - 1], &values[i]) != 0);
+        rank += i > 0 && (key->only_copies_tie || compare(key, &values[i - 1], &values[i]) != 0);
         ranks[values[i].first] = rank;
     }
     for (uint32 i = 0; i < count; i++)

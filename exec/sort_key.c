@@ -11,6 +11,11 @@ static Oid less_than(Node *key)
     return lookup_type_cache(exprType(key), TYPECACHE_LT_OPR)->lt_opr;
 }
 
+bool csv_sort_key_ascends(Node *key, const SortGroupClause *clause)
+{
+    return clause->sortop == less_than(key);
+}
+
 bool csv_sort_key_descends(Node *key, const SortGroupClause *clause)
 {
     return clause->sortop == lookup_type_cache(exprType(key), TYPECACHE_GT_OPR)->gt_opr;
@@ -22,7 +27,7 @@ bool csv_sort_key_is_supported(Node *key, const SortGroupClause *clause)
 
     return OidIsValid(clause->sortop) && get_typtype(type) != TYPTYPE_PSEUDO &&
            (!type_is_collatable(type) || OidIsValid(exprCollation(key))) &&
-           (csv_sort_key_descends(key, clause) || clause->sortop == less_than(key));
+           (csv_sort_key_descends(key, clause) || csv_sort_key_ascends(key, clause));
 }
 
 static SortSupport prepare_support(Node *key, bool abbreviate)
@@ -43,6 +48,8 @@ CsvSortKey csv_sort_key(Node *key, const SortGroupClause *clause, int column)
                        csv_sort_key_descends(key, clause) ? -1 : 1, clause->nulls_first ? -1 : 1,
                        column};
 
+    made.only_copies_tie = type.kind == CSV_KIND_TEXT && type.oid != BPCHAROID &&
+                           csv_collation_is_bytewise(exprCollation(key));
     if (type.kind > CSV_KIND_FLOAT) {
         made.exact = prepare_support(key, false);
         made.abbreviated = prepare_support(key, true);

@@ -9,9 +9,10 @@
 
 typedef struct CsvSortKey {
     CsvOrdering ordering;
-    int direction;  /* -1 if it descends */
-    int null_place; /* -1 if NULL comes first */
-    int column;     /* where the caller keeps its values */
+    int direction;        /* -1 if it descends */
+    int null_place;       /* -1 if NULL comes first */
+    int column;           /* where the caller keeps its values */
+    bool only_copies_tie; /* values of different bytes never do */
     /* PostgreSQL's own comparison, ascending, and a form of it that may abbreviate: */
     SortSupport exact;
     SortSupport abbreviated;
@@ -19,6 +20,7 @@ typedef struct CsvSortKey {
 
 /* Whether it sorts by its type's usual operators. */
 bool csv_sort_key_is_supported(Node *key, const SortGroupClause *clause);
+bool csv_sort_key_ascends(Node *key, const SortGroupClause *clause);
 bool csv_sort_key_descends(Node *key, const SortGroupClause *clause);
 
 CsvSortKey csv_sort_key(Node *key, const SortGroupClause *clause, int column);

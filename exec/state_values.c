@@ -9,7 +9,6 @@
 #include "port/pg_bitutils.h"
 #include "utils/array.h"
 #include "utils/fmgrprotos.h"
-#include "utils/typcache.h"
 
 #include "exec/accumulator.h"
 #include "exec/sort_key.h"
@@ -59,7 +58,8 @@ static int fractions_of(const Aggref *aggregate, const double **fractions)
 
 bool csv_percentile_is_supported(const Aggref *aggregate)
 {
-    Oid type = exprType((Node *) csv_aggregated(aggregate, 0));
+    Node *argument = (Node *) csv_aggregated(aggregate, 0);
+    Oid type = exprType(argument);
     const double *fractions;
     int count = fractions_of(aggregate, &fractions);
 
@@ -69,8 +69,7 @@ bool csv_percentile_is_supported(const Aggref *aggregate)
     return count > 0 &&
            (csv_type_of(type).kind <= CSV_KIND_FLOAT ||
             (type == NUMERICOID && csv_aggregate_fixed_scale(aggregate) >= 0)) &&
-           linitial_node(SortGroupClause, aggregate->aggorder)->sortop ==
-               lookup_type_cache(type, TYPECACHE_LT_OPR)->lt_opr;
+           csv_sort_key_ascends(argument, linitial(aggregate->aggorder));
 }
 
 CSV_INLINE uint64 key_of(CsvKind kind, CsvCell cell)

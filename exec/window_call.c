@@ -7,7 +7,6 @@
 #include "utils/fmgroids.h"
 
 #include "exec/accumulator.h"
-#include "exec/expr.h"
 #include "exec/window_call.h"
 
 /* Up to this many rows, adding up a frame anew beats PostgreSQL's taking rows out of it. */
