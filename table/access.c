@@ -122,16 +122,40 @@ static int open_parent(const char *root, const char *path, int flags)
     return fd;
 }
 
+static int make_directory(int parent, const char *name)
+{
+    /* The server's own mask would shut out every other reader. COPY TO does the same. */
+    mode_t mask = umask(S_IWGRP | S_IWOTH);
+    int result = mkdirat(parent, name, 0777);
+
+    umask(mask);
+    return result;
+}
+
 int csv_access_mkdir(const char *root, const char *path)
 {
     int parent = open_parent(root, path, O_PATH);
-    /* The server's own mask would shut out every other reader. COPY TO does the same. */
-    mode_t mask = umask(S_IWGRP | S_IWOTH);
-    int result = parent < 0 ? -1 : mkdirat(parent, csv_path_name(path), 0777);
+    int result = parent < 0 ? -1 : make_directory(parent, csv_path_name(path));
 
-    umask(mask);
     csv_access_close(parent);
     return result;
+}
+
+int csv_access_enter(const char *root, const char *home, const char *below, bool make)
+{
+    char *names = pstrdup(below), *rest = names, *name;
+    int fd = csv_access_open(root, home, O_PATH | O_DIRECTORY);
+
+    while (fd >= 0 && (name = strtok_r(rest, "/", &rest))) {
+        int parent = fd;
+
+        fd = make && make_directory(parent, name) != 0 && errno != EEXIST
+                 ? -1
+                 : openat(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+        csv_access_close(parent);
+    }
+    pfree(names);
+    return fd;
 }
 
 int csv_access_unlink(const char *root, const char *path, int flags)
@@ -143,14 +167,12 @@ int csv_access_unlink(const char *root, const char *path, int flags)
     return result;
 }
 
-int csv_access_rename(const char *root, const char *from, const char *to)
+int csv_access_rename(const char *root, const char *from, int directory, const char *name)
 {
     int source = open_parent(root, from, O_PATH);
-    int target = source < 0 ? -1 : open_parent(root, to, O_PATH);
-    int result = target < 0 ? -1 : renameat(source, csv_path_name(from), target, csv_path_name(to));
+    int result = source < 0 ? -1 : renameat(source, csv_path_name(from), directory, name);
 
     csv_access_close(source);
-    csv_access_close(target);
     return result;
 }
 

@@ -27,7 +27,13 @@ int csv_access_stat(const char *root, const char *path, struct stat *status);
 /* As their namesakes. Under a root, each acts in the parent that csv_access_open finds. */
 int csv_access_mkdir(const char *root, const char *path);
 int csv_access_unlink(const char *root, const char *path, int flags);
-int csv_access_rename(const char *root, const char *from, const char *to);
+int csv_access_rename(const char *root, const char *from, int directory, const char *name);
+
+/*
+ * Opens, and perhaps makes, a directory below `home`. It follows no link there, failing with
+ * ENOTDIR, since whoever made one may have no right to change what it leads to.
+ */
+int csv_access_enter(const char *root, const char *home, const char *below, bool make);
 
 /* Whether the server could remove or replace the file. If not, errno says why. */
 bool csv_access_removable(const char *root, const char *path);

@@ -207,34 +207,48 @@ static bool sync_directories(const CsvJournal *journal, bool after_mark)
     return true;
 }
 
-static bool cut_back(const char *root, const char *path, uint64 size)
+/* What failed to be done might well fail to be undone, and would then bar every writer. */
+static bool cut_back(int directory, const char *name, uint64 size)
 {
-    int fd = csv_access_open(root, path, O_RDWR);
-    bool done = fd >= 0 && ftruncate(fd, (off_t) size) == 0 && pg_fsync(fd) == 0;
+    struct stat status;
+    bool done;
+    int fd;
 
+    if (fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+        (!S_ISREG(status.st_mode) || (uint64) status.st_size <= size))
+        return true;
+    fd = openat(directory, name, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    done = fd >= 0 && ftruncate(fd, (off_t) size) == 0 && pg_fsync(fd) == 0;
     csv_access_close(fd);
     return done;
 }
 
-static bool settle_change(const CsvJournal *journal, const CsvChange *change)
+static bool settle_in(const CsvJournal *journal, const CsvChange *change, int directory)
 {
-    const char *root = journal->root, *path = path_of(journal, change);
-    struct stat status;
+    const char *name = csv_path_name(change->path);
 
     /* It may have other files by now. */
     if (is_directory(change)) {
-        (void) csv_access_unlink(root, path, AT_REMOVEDIR);
+        (void) unlinkat(directory, name, AT_REMOVEDIR);
         return true;
     }
-    /* What failed to be done might well fail to be undone, and would then bar every writer. */
     if (change->kind == CSV_CHANGE_APPEND)
-        return (csv_access_stat(root, path, &status) == 0 &&
-                (uint64) status.st_size <= change->size) ||
-               cut_back(root, path, change->size);
+        return cut_back(directory, name, change->size);
     if (change->kind == CSV_CHANGE_REPLACE)
-        return csv_access_rename(root, staged_path(journal, change), path) == 0;
+        return csv_access_rename(journal->root, staged_path(journal, change), directory, name) == 0;
     return (change->kind == CSV_CHANGE_NEW && is_still_staged(journal, change)) ||
-           csv_access_unlink(root, path, 0) == 0;
+           unlinkat(directory, name, 0) == 0;
+}
+
+static bool settle_change(const CsvJournal *journal, const CsvChange *change)
+{
+    int directory =
+        csv_access_enter(journal->root, journal->home, csv_path_parent(change->path), false);
+    bool settled = directory < 0 ? errno == ENOTDIR || is_directory(change)
+                                 : settle_in(journal, change, directory);
+
+    csv_access_close(directory);
+    return settled;
 }
 
 static bool set_state(const CsvJournal *journal, char state)

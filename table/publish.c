@@ -51,7 +51,7 @@ static char *in_home(const CsvSite *site, const char *path)
     return csv_path_join(site->workspace.home, path);
 }
 
-/* A link lets a table read any directory, but whoever made it may have no right to change that. */
+/* csv_access_enter would refuse too, but a removal comes when it is too late to say so. */
 static void check_inside(const CsvStaged *staged, const char *path)
 {
     const CsvWorkspace *workspace = &staged->site->workspace;
@@ -221,13 +221,16 @@ static bool seal(const CsvStaged *staged, const char *root, const char *path)
     return sealed;
 }
 
-static bool make_directories(const CsvSite *site, const char *directory)
+static bool move_into_place(const CsvWorkspace *workspace, const CsvStaged *staged)
 {
-    const char *root = site->workspace.root, *path = in_home(site, directory);
+    const char *file = csv_workspace_file(workspace->home, workspace->token, staged->number);
+    int directory =
+        csv_access_enter(workspace->root, workspace->home, csv_path_parent(staged->path), true);
+    bool moved = directory >= 0 && csv_access_rename(workspace->root, file, directory,
+                                                     csv_path_name(staged->path)) == 0;
 
-    return !*directory || csv_access_mkdir(root, path) == 0 || errno == EEXIST ||
-           (errno == ENOENT && make_directories(site, csv_path_parent(directory)) &&
-            (csv_access_mkdir(root, path) == 0 || errno == EEXIST));
+    csv_access_close(directory);
+    return moved;
 }
 
 static void take_step(const CsvSite *site, const Step *step)
@@ -241,11 +244,7 @@ static void take_step(const CsvSite *site, const Step *step)
         append(step, workspace->root, path);
     else if (!seal(staged, workspace->root, path))
         csv_access_fail("write file", staged->shown);
-    if (step->change->kind == CSV_CHANGE_NEW &&
-        (!make_directories(site, csv_path_parent(staged->path)) ||
-         csv_access_rename(workspace->root,
-                           csv_workspace_file(workspace->home, workspace->token, staged->number),
-                           path) != 0))
+    if (step->change->kind == CSV_CHANGE_NEW && !move_into_place(workspace, staged))
         csv_access_fail("create a file for", staged->shown);
 }
 

@@ -184,3 +184,26 @@ def test_the_fingerprint_of_format_1(db, fingerprint, rows):
     tree = db.tree({"a.csv": "1,a\n2,bb\n3,c\n"})
     leave_journal(db, "P", f"A 0 9 13 {fingerprint} a.csv", "end")
     assert db.column(f"SELECT id FROM {db.table(COLUMNS, filename=tree)}") == rows
+
+
+@pytest.mark.parametrize(
+    "state, change",
+    [
+        ("D", "D 0 8 8 0 k=1/a.csv"),
+        ("D", "R 0 8 8 0 k=1/a.csv"),
+        ("P", "N 1 8 8 0 k=1/a.csv"),
+        ("P", "A 0 4 8 0 k=1/a.csv"),
+        ("P", "A 0 4 8 0 link.csv"),
+    ],
+)
+def test_settling_changes_nothing_through_a_link(db, state, change):
+    elsewhere = db.tree({"a.csv": "1,a\n2,b\n"}, "elsewhere")
+    tree = db.tree({"own.csv": "3,c\n"})
+    (tree / "k=1").symlink_to(elsewhere)
+    (tree / "link.csv").symlink_to(elsewhere / "a.csv")
+    leave_journal(db, state, change, "end", staged="4,d\n")
+    db.run(
+        f"INSERT INTO {db.table(COLUMNS, filename=tree / 'own.csv', writable=True)} VALUES (5, 'e')"
+    )
+    assert (elsewhere / "a.csv").read_text() == "1,a\n2,b\n"
+    assert (tree / "own.csv").read_text() == "3,c\n5,e\n"
