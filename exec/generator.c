@@ -1,6 +1,7 @@
 #include "postgres.h"
 
 #include "executor/tuptable.h"
+#include "optimizer/optimizer.h"
 
 #include "exec/generator.h"
 
@@ -21,9 +22,18 @@ CsvGenerator *csv_generator_create(const CsvColumn *column, CsvBatch *batch)
         (CsvGenerator){table, NIL, MakeSingleTupleTableSlot(table->descriptor, &TTSOpsVirtual)};
     ExecStoreAllNullTuple(generator->slot);
     generator->slot->tts_tableOid = table->relid;
-    foreach (cell, numbers)
-        generator->inputs = lappend(
-            generator->inputs, csv_column_reader_create(&table->columns[lfirst_int(cell)], batch));
+    foreach (cell, numbers) {
+        const CsvColumn *input = &table->columns[lfirst_int(cell)];
+
+        /* The query's own reader of that column would get another value. */
+        if (contain_volatile_functions((Node *) input->default_value))
+            ereport(
+                ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("cannot generate column \"%s\" from the volatile default of column \"%s\"",
+                       column->name, input->name),
+                errhint("Drop option \"default\", or compute the value in a view."));
+        generator->inputs = lappend(generator->inputs, csv_column_reader_create(input, batch));
+    }
     return generator;
 }
 

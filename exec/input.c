@@ -6,8 +6,10 @@
 #include "miscadmin.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
+#include "utils/bytea.h"
 #include "utils/datetime.h"
 #include "utils/datum.h"
+#include "utils/float.h"
 #include "utils/formatting.h"
 #include "utils/guc.h"
 #include "utils/json.h"
@@ -35,8 +37,9 @@ static pg_tz *probe_zone(int which)
 
 CsvSessionSettings csv_settings_pin(unsigned traits)
 {
-    CsvSessionSettings session = {DateOrder, IntervalStyle, xmloption, Array_nulls,
-                                  session_timezone};
+    CsvSessionSettings session = {DateOrder,          IntervalStyle,    xmloption,
+                                  Array_nulls,        session_timezone, DateStyle,
+                                  extra_float_digits, bytea_output,     quote_all_identifiers};
 
     if (traits & CSV_TRAIT_CURRENCY) {
         session.guc_level = NewGUCNestLevel();
@@ -46,6 +49,10 @@ CsvSessionSettings csv_settings_pin(unsigned traits)
     IntervalStyle = INTSTYLE_POSTGRES;
     xmloption = XMLOPTION_CONTENT;
     Array_nulls = true;
+    DateStyle = USE_ISO_DATES;
+    extra_float_digits = 1;
+    bytea_output = BYTEA_OUTPUT_HEX;
+    quote_all_identifiers = false;
     return session;
 }
 
@@ -56,6 +63,10 @@ void csv_settings_restore(const CsvSessionSettings *settings)
     xmloption = settings->xml_option;
     Array_nulls = settings->array_nulls;
     session_timezone = settings->zone;
+    DateStyle = settings->date_style;
+    extra_float_digits = settings->float_digits;
+    bytea_output = settings->bytea_output;
+    quote_all_identifiers = settings->quote_identifiers;
     if (settings->guc_level > 0)
         AtEOXact_GUC(true, settings->guc_level);
 }
@@ -165,7 +176,7 @@ text *csv_strict_template(const char *format)
 static bool has_short_year(const CsvInput *input, const char *value, const char *iso)
 {
     return iso[0] == '0' && iso[4] == '-' && !memmem(value, strlen(value), iso, 4) &&
-           strcasestr(text_to_cstring(input->date_format), "YYYY");
+           strcasestr(text_to_cstring(input->date_format), "YYY");
 }
 
 /* to_timestamp would drop trailing text, and follow the session's zone. */

@@ -22,13 +22,17 @@ typedef struct CsvInput {
     const char *hint;
 } CsvInput;
 
-/* The session's values of the settings that input functions follow. */
+/* The session's values of the settings that input and output functions follow. */
 typedef struct CsvSessionSettings {
     int date_order;
     int interval_style;
     int xml_option;
     bool array_nulls;
     pg_tz *zone;
+    int date_style;
+    int float_digits;
+    int bytea_output;
+    bool quote_identifiers;
     int guc_level;
 } CsvSessionSettings;
 

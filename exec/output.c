@@ -5,10 +5,8 @@
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
-#include "utils/bytea.h"
 #include "utils/date.h"
 #include "utils/datetime.h"
-#include "utils/float.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/uuid.h"
@@ -255,25 +253,6 @@ static char *call_template(CsvOutput *output, Datum value)
     return text;
 }
 
-/* The session's values of the settings that only output functions follow. */
-typedef struct OutputSettings {
-    int date_style;
-    int float_digits;
-    int bytea_output;
-    bool quote_identifiers;
-} OutputSettings;
-
-static OutputSettings exchange_settings(OutputSettings settings)
-{
-    OutputSettings before = {DateStyle, extra_float_digits, bytea_output, quote_all_identifiers};
-
-    DateStyle = settings.date_style;
-    extra_float_digits = settings.float_digits;
-    bytea_output = settings.bytea_output;
-    quote_all_identifiers = settings.quote_identifiers;
-    return before;
-}
-
 static char *call_function(CsvOutput *output, Datum value)
 {
     const char *zone = output->input.column->options->timezone;
@@ -299,14 +278,11 @@ static char *call_function(CsvOutput *output, Datum value)
 static CsvSpan call_pinned(CsvOutput *output, Datum value)
 {
     const CsvSessionSettings session = csv_settings_pin(output->input.traits);
-    const OutputSettings own =
-        exchange_settings((OutputSettings){USE_ISO_DATES, 1, BYTEA_OUTPUT_HEX, false});
     char *volatile text = NULL;
 
     PG_TRY();
     text = call_function(output, value);
     PG_FINALLY();
-    (void) exchange_settings(own);
     csv_settings_restore(&session);
     PG_END_TRY();
     (void) respell_point(output, text, text + strlen(text));

@@ -210,7 +210,7 @@ static void check_size(const CsvRecorder *recorder, int64 size)
 }
 
 /* Whether these bytes, without quotes, would be read as NULL or as the default. */
-static bool is_marker(const Field *field, CsvSpan bytes)
+static bool reads_as_marker(const Field *field, CsvSpan bytes)
 {
     return (csv_span_equal(bytes, field->null_marker) && !field->column->options->force_not_null) ||
            (field->default_marker.data && csv_span_equal(bytes, field->default_marker));
@@ -238,8 +238,9 @@ static char *write_text(CsvRecorder *recorder, Field *field, Datum value, bool f
         refuse(recorder, field, "option \"force_null\" would read the value back as NULL", NULL);
     out = reserve(&recorder->record, csv_quoter_room(text.size));
     end = csv_quoter_write(&recorder->target->quoter, text,
-                           is_marker(field, text) || misleads(recorder, field, text, first), out);
-    if (!end || is_marker(field, (CsvSpan){out, (uint32) (end - out)}))
+                           reads_as_marker(field, text) || misleads(recorder, field, text, first),
+                           out);
+    if (!end || reads_as_marker(field, (CsvSpan){out, (uint32) (end - out)}))
         refuse(recorder, field, "the value would not read back the same without quotes",
                "Set option \"quote\".");
     return end;

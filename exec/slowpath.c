@@ -150,13 +150,26 @@ static void convert_value(CsvColumnReader *reader, size_t row)
     csv_vector_set_datum(vector, row, value, &reader->batch->arena);
 }
 
+/* SQL that names what it cannot find would fail for every record, and only in some sessions. */
+static CsvProblem expression_problem(const CsvColumnReader *reader, const ErrorData *error,
+                                     const char *discreet_reason)
+{
+    CsvProblem problem = {error->sqlerrcode, error->message, discreet_reason,
+                          .column = reader->column->name};
+
+    if (ERRCODE_TO_CATEGORY(error->sqlerrcode) == ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION)
+        csv_problem_raise(reader->batch->source, &problem);
+    return problem;
+}
+
 static bool conversion_failed(CsvColumnReader *reader, size_t row, const ErrorData *error)
 {
     csv_slow_path_reject(
         reader, row,
         reader->vector.extras[row] == CSV_WANTS_DEFAULT
-            ? (CsvProblem){error->sqlerrcode, error->message,
-                           reader->generator ? "the column's value cannot be generated" : NULL}
+            ? expression_problem(reader, error,
+                                 reader->generator ? "the column's value cannot be generated"
+                                                   : NULL)
             : csv_input_problem(&reader->input, csv_vector_text(&reader->vector, row), error));
     return false;
 }
@@ -182,8 +195,7 @@ static void check_value(CsvColumnReader *reader, size_t row)
 /* Under 'set_null', the NULL that replaces a value has to pass as well. */
 static bool check_failed(CsvColumnReader *reader, size_t row, const ErrorData *error)
 {
-    CsvProblem problem = {error->sqlerrcode, error->message, "value violates the column's domain",
-                          .column = reader->column->name};
+    CsvProblem problem = expression_problem(reader, error, "value violates the column's domain");
 
     if (reader->vector.nulls[row])
         csv_batch_flag(reader->batch, (int) row, (CsvFlaw){problem, 0, true});

@@ -452,6 +452,12 @@ static void store_layout(const Outline *outline)
                          psprintf("skipping the title lines at the top of \"%s\": %s",
                                   draft->filename, outline->title),
                          "If they are data, set option \"skip_lines\" to '0'.");
+    if (outline->frame.may_hide_header)
+        csv_draft_notice(draft,
+                         psprintf("the first line of \"%s\" is read as a row, since it has a NULL "
+                                  "where a name would be",
+                                  draft->filename),
+                         "If it is a header, set option \"header\" to 'true'.");
     if (outline->lacks_columns && !csv_draft_is_given(draft, "missing_columns"))
         csv_draft_set(draft, "missing_columns", "null");
 }

@@ -84,26 +84,27 @@ static bool is_in_run_of_years(const CsvSampleCell *cells, uint32_t count, uint3
 
 typedef enum Verdict {
     IS_DATA,
+    MAY_BE_DATA,   /* as the next, but with a NULL where a name would be */
     MAY_BE_HEADER, /* text above text */
     IS_HEADER
 } Verdict;
 
-/* A name above values speaks for a header, and a value or a NULL among values against one. */
+/* A name above values speaks for a header, and a value among its like against one. */
 static Verdict judge_header(const CsvSample *sample, uint32_t top)
 {
     const CsvSampleRecord *record = &sample->records[top];
     const CsvSampleCell *cells = csv_sample_cells(sample, record);
-    uint32_t names = 0, values = 0, doubts = 0;
+    uint32_t names = 0, values = 0, doubts = 0, nulls = 0;
 
     for (uint32_t i = 0; i < record->cell_count; i++) {
         Below below = look_below(sample, top, i);
         CsvLook usual = usual_look(&below), look = cells[i].look;
 
         if (look == CSV_LOOK_NULL_MARKER)
-            values += usual != CSV_LOOK_TEXT || csv_null_marker_find(cells[i].text);
+            nulls += usual != CSV_LOOK_TEXT || csv_null_marker_find(cells[i].text);
         /* An index may have no name, but stands first. */
         if (look == CSV_LOOK_BLANK)
-            doubts += usual != CSV_LOOK_TEXT && i > 0 && cells[i - 1].look != CSV_LOOK_BLANK;
+            nulls += usual != CSV_LOOK_TEXT && i > 0 && cells[i - 1].look != CSV_LOOK_BLANK;
         if (look < CSV_LOOK_TEXT)
             continue;
         if (usual != CSV_LOOK_TEXT && look != usual)
@@ -123,7 +124,7 @@ static Verdict judge_header(const CsvSample *sample, uint32_t top)
         return IS_DATA;
     for (uint32_t i = 0; i < record->cell_count; i++)
         if (cells[i].look == CSV_LOOK_TEXT)
-            return MAY_BE_HEADER;
+            return nulls > 0 ? MAY_BE_DATA : MAY_BE_HEADER;
     return IS_DATA;
 }
 
@@ -202,17 +203,28 @@ static bool is_plain_title(const CsvSample *sample, uint32_t i, uint32_t full, V
            (sample->width > 2 || full > 1);
 }
 
-/* A sure header that fills every field, below lines of a key and a value at most; else 0. */
+/*
+ * A full header below lines of a key and a value, as in a bank's statement; else 0. The table's
+ * first column must hold values, so that no key could be one of its rows.
+ */
 static uint32_t header_below_pairs(const CsvSample *sample)
 {
     for (uint32_t i = 0; i < sample->count && i <= MOST_PAIRS && sample->width > 2; i++) {
         const CsvSampleRecord *record = &sample->records[i];
+        Below below;
 
-        if (record->filled > 2)
-            return record->filled == sample->width && has_table_width(sample, i) &&
-                           !record->remark && judge_header(sample, i) == IS_HEADER
-                       ? i
-                       : 0;
+        if (record->filled > 0 && csv_sample_cells(sample, record)->look != CSV_LOOK_TEXT)
+            break;
+        if (record->filled <= 2)
+            continue;
+        if (i == 0 || record->filled != sample->width || !has_table_width(sample, i) ||
+            record->remark)
+            break;
+        below = look_below(sample, i, 0);
+        return below.looks[CSV_LOOK_TEXT] == 0 && below.filled > 0 &&
+                       judge_header(sample, i) == IS_HEADER
+                   ? i
+                   : 0;
     }
     return 0;
 }
@@ -373,8 +385,9 @@ CsvFrame csv_frame_find(const CsvSample *sample, const CsvFrameRules *rules)
     Verdict verdict = rules->header == CSV_HEADER_FALSE ? IS_DATA : judge_header(sample, frame.top);
 
     frame.header_is_sure = verdict == IS_HEADER;
+    frame.may_hide_header = verdict == MAY_BE_DATA && rules->header == CSV_HEADER_UNSET;
     if (rules->header == CSV_HEADER_UNSET)
-        frame.has_header = verdict != IS_DATA;
+        frame.has_header = verdict >= MAY_BE_HEADER;
     else
         frame.has_header = rules->header != CSV_HEADER_FALSE;
     if (frame.has_header)

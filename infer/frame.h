@@ -25,7 +25,8 @@ typedef struct CsvFrame {
     uint32_t top; /* the table's first record; those before it are titles */
     uint32_t width;
     bool has_header;
-    bool header_is_sure; /* names stand above values, not only text above text */
+    bool header_is_sure;  /* names stand above values, not only text above text */
+    bool may_hide_header; /* only a NULL in the first record kept it from being one */
     CsvHeaderFit fit;
     bool padded;       /* spaces stand around the fields */
     bool has_comments; /* there are remarks, and none could be the header or a row */

@@ -212,8 +212,10 @@ static Ending read_to_end(CsvSource *source, const CsvShape *shape)
         }
         if (reader->text.end == CSV_TEXT_ENDS) {
             Ending ending = judge_rest(reader, shape);
+            bool comment = csv_marker_at(&shape->dialect.comment, text.data + reader->next,
+                                         text.data + text.size);
 
-            return pass_valid_bytes(source, text.size) ? ending : ENDING_BAD_BYTE;
+            return comment || pass_valid_bytes(source, text.size) ? ending : ENDING_BAD_BYTE;
         }
         csv_reader_discard(reader);
         if (!csv_reader_grow(reader, 0))

@@ -215,9 +215,14 @@ ROWS = [("1", "x"), ("2", "y")]
         "one price": ("price\n1,5\n2,5\n", ["price"], [("1.5",), ("2.5",)], ""),
         "clocks": ("10:30\n11:30\n", ["column1"], [("10:30:00",), ("11:30:00",)], ""),
         "no header": ("1,x\n2,y\n", NAMELESS, ROWS, ""),
-        "no header, a marker": ("x,\\N\ny,3\n", NAMELESS, [("x", None), ("y", "3")], ""),
-        "no header, a marker in text": ("x,NULL\ny,z\n", NAMELESS, [("x", "NULL"), ("y", "z")], ""),
-        "no header, a gap": ("x,\ny,3\n", NAMELESS, [("x", None), ("y", "3")], ""),
+        "no header, a marker": ("x,\\N\ny,3\n", NAMELESS, [("x", None), ("y", "3")], "as a row"),
+        "no header, a marker in text": (
+            "x,NULL\ny,z\n",
+            NAMELESS,
+            [("x", "NULL"), ("y", "z")],
+            "as a row",
+        ),
+        "no header, a gap": ("x,\ny,3\n", NAMELESS, [("x", None), ("y", "3")], "as a row"),
         "named like a marker": ("EU,NA\n1,2\n", ["eu", "na"], [("1", "2")], ""),
         "only a header": ("a,b\n", AB, [], ""),
         "years": ("a,2019,2020\nx,5,6\n", ["a", "2019", "2020"], [("x", "5", "6")], ""),
@@ -377,6 +382,19 @@ def test_files_of_text_that_may_lack_headers(db, second):
 def test_files_of_text_that_gain_a_column(db):
     t = Imported(db, db.tree({"1.csv": "a,b\nx,y\n", "2.csv": "a,b,c\nx,y,z\n"}))
     assert (t.names, t.rows) == (ABC, [("x", "y", None), ("x", "y", "z")])
+
+
+@each(
+    "content, count",
+    {
+        "an index": (",name,age\n0,bob,unknown\n1,cy,3\n2,di,4\n", 3),
+        "no header": ("1,al,\n2,bob,\n3,cy,x\n4,di,8\n5,ed,9\n", 5),
+        "a late word": ("name,city,n\nal,Rome,\nbob,Oslo,soon\ncy,Bern,6\ndi,Riga,7\n", 4),
+        "gaps, then a word": ("al,Rome,\nbob,Oslo,soon\ncy,Bern,6\ndi,Riga,7\n", 4),
+    },
+)
+def test_rows_with_gaps_are_no_titles(db, content, count):
+    assert Imported(db, content).row_count == count
 
 
 def test_row_that_starts_like_a_comment_in_another_file(db):

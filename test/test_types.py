@@ -302,6 +302,28 @@ def test_a_generated_column_that_fails_makes_a_bad_record(db):
     assert db.rejects(db.table(columns, content)) == [(2, "share"), (3, "n")]
 
 
+def test_a_generated_column_follows_no_setting(db):
+    columns = "b bytea, f float8, t text GENERATED ALWAYS AS (b::text || f::text) STORED"
+    db.set(bytea_output="escape", extra_float_digits=-10)
+    assert db.column(f"SELECT t FROM {db.table(columns, 'A,0.123456789')}") == ["\\x410.123456789"]
+
+
+def test_a_generated_column_refuses_a_volatile_default(db):
+    columns = "a float8 DEFAULT random(), b float8 GENERATED ALWAYS AS (a) STORED"
+    with Fails("volatile"):
+        db.read(columns, "D\n", default="D")
+
+
+@pytest.mark.parametrize("column", ["g int GENERATED ALWAYS AS (broken(n)) STORED", "d checked"])
+def test_a_missing_function_is_no_fault_of_a_record(db, column):
+    db.run("""
+        CREATE FUNCTION broken(n int) RETURNS int IMMUTABLE LANGUAGE plpgsql
+          AS 'BEGIN RETURN missing(n); END';
+        CREATE DOMAIN checked AS int CHECK (broken(VALUE) > 0)""")
+    with Fails("missing", "does not exist"):
+        db.read(f"n int, {column}", "n,d\n1,2\n", on_error="ignore")
+
+
 def test_the_widest_table(db):
     columns = ", ".join(f"c{i} smallint" for i in range(1600))
     t = db.table(columns, csv_text([range(1600)] * 3))

@@ -69,6 +69,7 @@ CASES = {
     "timestamp order": ("timestamp", DMY, "05/03/2024 10:00", "2024-03-05 10:00:00"),
     "format": ("date", {"date_format": "DDMMYYYY"}, "05032024", "2024-03-05"),
     "format, short year": ("date", {"date_format": "DD/MM/YYYY"}, "28/03/24", BAD),
+    "format, short ISO year": ("date", {"date_format": "IYYY-IW"}, "24-03", BAD),
     "format, early year": ("date", {"date_format": "DD/MM/YYYY"}, "28/03/0024", "0024-03-28"),
     "format, two digits": ("date", {"date_format": "DD/MM/YY"}, "28/03/24", "2024-03-28"),
     "format unmet": ("date", {"date_format": "DD.MM.YYYY"}, "soon", BAD),

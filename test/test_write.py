@@ -160,13 +160,13 @@ def test_a_refusal_leaves_the_file_alone(db, content, options, row, word):
         (b"1\n", {"short_rows": "null"}),
         (b"1,x,y\n", {"long_rows": "truncate"}),
         (b"1\n2,\xe9\n", {"on_error": "ignore"}),
-        (b"# caf\xe9\n1,x\n# caf\xe9\n", {"comment": "#"}),
+        (b"# caf\xe9\n1,x\n# caf\xe9", {"comment": "#"}),
     ],
 )
 def test_flaws_that_a_scan_passes_do_not_stop_an_append(db, content, options):
     t, path = writable(db, content=content, **options)
     db.run(f"INSERT INTO {t} VALUES (9, 'z')")
-    assert path.read_bytes() == content + b"9,z\n"
+    assert path.read_bytes() == content.removesuffix(b"\n") + b"\n9,z\n"
     assert db.rows(f"TABLE {t}")[-1] == (9, "z")
 
 
