@@ -149,6 +149,7 @@ static bool guess_form(const CsvVector *vector, CsvRows rows, FixedRule *rule)
     for (int i = 0; i < sampled; i++) {
         CsvDigits digits = csv_digits_find(csv_vector_text(vector, rows.ids[i]), rule->point, 16);
         int32 scale = csv_digits_scale(digits);
+
         if (digits.count == 0)
             continue;
         agreeing = scale > rule->written_scale ? 1 : agreeing + (scale == rule->written_scale);

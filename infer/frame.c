@@ -221,10 +221,9 @@ static uint32_t header_below_pairs(const CsvSample *sample)
             record->remark)
             break;
         below = look_below(sample, i, 0);
-        return below.looks[CSV_LOOK_TEXT] == 0 && below.filled > 0 &&
-                       judge_header(sample, i) == IS_HEADER
-                   ? i
-                   : 0;
+        if (below.filled == 0 || below.looks[CSV_LOOK_TEXT] > 0)
+            break;
+        return judge_header(sample, i) == IS_HEADER ? i : 0;
     }
     return 0;
 }

@@ -79,8 +79,7 @@ typedef struct CsvDigits {
 
 #define CSV_NO_POINT 32
 
-/* Sixteen of the digits, less '0', up to `back` before the last. Those before the point close up.
- */
+/* Sixteen digits, less '0', that end `back` before the last. Those before the point close up. */
 CSV_INLINE CsvLanes csv_digit_lanes(CsvDigits digits, const size_t back, const bool may_have_point)
 {
     const char *masks = csv_byte_masks + 32 - back;

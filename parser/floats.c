@@ -87,8 +87,7 @@ CSV_INLINE void read_magnitudes(Number *numbers, int count, const size_t width)
 
 /*
  * Rounds to `precision` bits (Eisel and Lemire's method, with 64-bit powers). The product is low by
- * under three units, or six once doubled, so it declines what lies that close below a halfway
- * point.
+ * under three units, six once doubled, so it declines what lies that close below a halfway point.
  */
 CSV_INLINE double round_to_binary(const Number *number, const int precision)
 {

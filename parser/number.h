@@ -1,7 +1,6 @@
 /*
- * Fast paths for exact numbers, booleans and UUIDs. Each accepts one narrow form, on which it
- * agrees with PostgreSQL's input function, and declines all else. Text must be padded
- * (CSV_PADDING).
+ * Fast paths for exact numbers, booleans and UUIDs, in padded text. Each accepts one narrow form,
+ * on which it agrees with PostgreSQL's input function, and declines all else.
  */
 #ifndef CSV_PARSER_NUMBER_H
 #define CSV_PARSER_NUMBER_H
