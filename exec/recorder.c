@@ -210,7 +210,7 @@ static void check_size(const CsvRecorder *recorder, int64 size)
 }
 
 /* Whether these bytes, without quotes, would be read as NULL or as the default. */
-static bool reads_as_marker(const Field *field, CsvSpan bytes)
+CSV_INLINE bool reads_as_marker(const Field *field, CsvSpan bytes)
 {
     return (csv_span_equal(bytes, field->null_marker) && !field->column->options->force_not_null) ||
            (field->default_marker.data && csv_span_equal(bytes, field->default_marker));
