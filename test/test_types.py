@@ -158,7 +158,7 @@ def mutate(r, text):
     return (text[:at] + added + text[at + r.randint(0, 1) :]) or "x"
 
 
-def check_against_the_input_function(db, kind, texts):
+def check_against_the_input_function(db, kind, texts, count):
     content = csv_text(enumerate(texts))
     db.set(TimeZone="Europe/Berlin")
     raw = db.heap("id int, v text", content)
@@ -176,7 +176,7 @@ def check_against_the_input_function(db, kind, texts):
     actual = dict(db.texts(f"TABLE {t}"))
     results = ((v, expected.get(str(i)), actual.get(str(i))) for i, v in enumerate(texts))
     assert [(v, want, got) for v, want, got in results if want != got] == []
-    assert len(expected) > len(texts) / 30
+    assert len(expected) > count / 20
 
     good = csv_text((i, texts[int(i)]) for i in expected)
     strict = db.table(f"id int, v {kind}", good, **settled)
@@ -194,7 +194,7 @@ def test_fast_paths_agree_with_the_input_function(db, kind):
     count = 50_000 if LONG else 1500
     texts = edges + [generate(r) for _ in range(count)]
     texts += [mutate(r, generate(r)) for _ in range(count // 3)]
-    check_against_the_input_function(db, kind, texts)
+    check_against_the_input_function(db, kind, texts, count)
 
 
 @pytest.mark.parametrize(
@@ -212,7 +212,7 @@ def test_runs_of_one_form_agree_with_the_input_function(db, kind):
             text = r.choice(["", "-"]) + digits(r, most) + fraction
             texts.append(r.choices([text, mutate(r, text), r.choice(NUMBERS)], [18, 1, 1])[0])
     db.set(chunk_size=512)
-    check_against_the_input_function(db, kind, texts)
+    check_against_the_input_function(db, kind, texts, len(texts))
 
 
 def test_every_kind_of_type(db):
