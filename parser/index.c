@@ -79,7 +79,7 @@ static bool add_by_grammar(CsvIndex *index, const CsvKernel *kernel, const CsvDi
     if (record.kind != CSV_RECORD_FIELDS)
         marks = marks_begin(index, start);
     marks_clear_to(&marks, record.end);
-    index->saw |= record.kind == CSV_RECORD_COMMENT ? 0 : CSV_SAW_EVERYTHING;
+    index->saw |= record.kind == CSV_RECORD_COMMENT ? CSV_SAW_CR : CSV_SAW_EVERYTHING;
     /* A lone LF in a comment counts as a line. */
     index->saw |= dialect->line_end == CSV_LINE_END_CRLF ? CSV_SAW_INNER_BREAKS : 0;
     index->ends[index->count++] = record.end;

@@ -23,7 +23,8 @@ enum {
     CSV_SAW_INNER_BREAKS = 4,
     CSV_SAW_NON_ASCII = 8, /* or NUL */
     CSV_SAW_PADDING = 16,  /* around quotes */
-    CSV_SAW_EVERYTHING = 31
+    CSV_SAW_CR = 32,
+    CSV_SAW_EVERYTHING = 63
 };
 
 typedef struct CsvIndex {

@@ -14,6 +14,7 @@
 #define KERNEL_FUNCTION KERNEL_TARGET static
 
 #define UNROLLED _Pragma("GCC unroll 8")
+#define UNROLLED_TWICE _Pragma("GCC unroll 2")
 
 typedef int8_t Vector __attribute__((vector_size(VECTOR_SIZE)));
 typedef uint64_t VectorWords __attribute__((vector_size(VECTOR_SIZE)));

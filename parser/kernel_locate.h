@@ -1,6 +1,7 @@
 /* Part of kernel_body.h: from the bitmap of separators to ranks and positions. */
 
-KERNEL_FUNCTION void rank(CsvIndex *index, const CsvText *text, uint32_t first)
+KERNEL_INLINE void rank_records(CsvIndex *index, const CsvText *text, uint32_t first,
+                                const bool has_cr)
 {
     uint64_t *restrict separators = index->separators;
     const uint32_t *restrict ends = index->ends;
@@ -19,17 +20,26 @@ KERNEL_FUNCTION void rank(CsvIndex *index, const CsvText *text, uint32_t first)
         total += count_bits(separators[block]);
         block_ranks[block + 1] = total;
     }
-    for (uint32_t i = first; i < count; i++) {
+    UNROLLED_TWICE
+    for (size_t i = first; i < count; i++) {
         uint32_t end = ends[i];
         uint64_t through_end = separators[end / CSV_BLOCK] << (~end % CSV_BLOCK);
 
-        starts[i + 1] = end + 1 + (memcmp(data + end, "\r\n", 2) == 0);
+        starts[i + 1] = end + 1 + (has_cr && memcmp(data + end, "\r\n", 2) == 0);
         ranks[i + 1] = block_ranks[end / CSV_BLOCK] + count_bits(through_end);
     }
     if (starts[count] > text->size)
         starts[count] = text->size;
     /* A CRLF may end in a block that nothing has written yet. */
     separators[block] = 0;
+}
+
+KERNEL_FUNCTION void rank(CsvIndex *index, const CsvText *text, uint32_t first)
+{
+    if (index->saw & CSV_SAW_CR)
+        rank_records(index, text, first, true);
+    else
+        rank_records(index, text, first, false);
 }
 
 /* Takes eight bits at a time, and writes eight positions however many of them are set. */

@@ -4,8 +4,9 @@
 enum {
     WITH_QUOTES = 1,
     WITH_CR = 2,
-    WITH_DIALECT = 4, /* an escape, a long delimiter, a comment or one kind of line end */
-    WITH_EVERYTHING = 7
+    WITH_NESTING = 4, /* doubled quotes and line breaks, inside quotes */
+    WITH_DIALECT = 8, /* an escape, a long delimiter, a comment or one kind of line end */
+    WITH_EVERYTHING = 15
 };
 
 /* What one block tells the next. */
@@ -16,10 +17,11 @@ typedef struct Carry {
     uint64_t in_delimiter; /* the bits that a long delimiter covers */
     uint64_t escaped;      /* bit 0 follows an escape */
     uint64_t after_cr;
-    uint64_t after_data; /* bit 0 follows an ordinary byte outside quotes */
-    bool doubled;        /* bit 0 is the second of a doubled quote */
+    uint64_t may_quote; /* bit 0 follows no ordinary byte outside quotes */
+    bool doubled;       /* bit 0 is the second of a doubled quote */
     bool odd_strays;
     uint32_t doubtful; /* the quotes of the open field, from its first stray one on */
+    uint32_t crowd;    /* see write_ends */
     unsigned saw;
 } Carry;
 
@@ -202,12 +204,18 @@ KERNEL_INLINE bool cut_at_comment(const CsvDialect *dialect, const CsvText *text
     return false;
 }
 
-/* Most blocks end at most two records, so two are written whether they exist or not. */
-KERNEL_INLINE uint32_t *write_ends(uint32_t *out, uint32_t base, uint64_t ends)
+/*
+ * A branch on the number of ends is often mispredicted, so one is written whether it exists or not.
+ * So is a second from `crowd` ends on, which is 0 where records are shorter than a block.
+ */
+KERNEL_INLINE uint32_t *write_ends(uint32_t *out, uint32_t base, uint64_t ends, uint32_t crowd)
 {
     uint32_t *next = out + count_bits(ends);
 
-    ends = write_positions(out, base, ends, 2);
+    out[0] = base + lowest_bit(ends);
+    if (CSV_LIKELY(count_bits(ends) < crowd))
+        return next;
+    ends = write_positions(out + 1, base, ends & (ends - 1), 1);
     for (out += 2; CSV_UNLIKELY(ends); out += 4)
         ends = write_positions(out, base, ends, 4);
     return next;
@@ -230,10 +238,11 @@ KERNEL_INLINE bool split_carefully(CsvIndex *index, const CsvDialect *dialect, c
     block.line_ends &= ~inside;
     stopped |=
         dialect->comment.size > 0 && cut_at_comment(dialect, text, carry->base, &block.line_ends);
-    carry->out = write_ends(carry->out, carry->base, block.line_ends);
+    carry->out = write_ends(carry->out, carry->base, block.line_ends, 0);
     carry->in_quotes = -(inside >> 63);
-    carry->after_data = ~(block.separating | inside) >> 63;
+    carry->may_quote = (block.separating | inside) >> 63;
     carry->saw |= (block.breaks & inside ? CSV_SAW_INNER_BREAKS : 0) |
+                  (equal(at, '\r') ? CSV_SAW_CR : 0) |
                   (any_below_one(least_of_block(at)) ? CSV_SAW_NON_ASCII : 0);
     carry->base += CSV_BLOCK;
     return !stopped;
@@ -271,48 +280,54 @@ KERNEL_INLINE bool split_hopefully(CsvIndex *index, const CsvDialect *shared, co
     const CsvDialect *dialect = with & WITH_DIALECT ? shared : &own;
     const char *const data = text->data;
     uint64_t *separators = &index->separators[result->base / CSV_BLOCK];
-    uint64_t wrong = 0, doubled = 0, inner_breaks = 0, after_quote = result->doubled,
-             after_break = 1;
+    uint64_t wrong = 0, doubled = 0, inner_breaks = 0, after_closing = 0, after_break = 1;
     Vector lowest = load(data + result->base);
     VectorWords unexpected = {0}; /* as words, or GCC blends where an OR would do */
     Carry carry = *result;
 
     /* To the parity, the first of a doubled quote closes the field. */
     carry.in_quotes = carry.doubled ? 0 : carry.in_quotes;
-    for (; carry.base < end; carry.base += CSV_BLOCK) {
-        const char *at = data + carry.base;
+    UNROLLED_TWICE
+    for (size_t base = carry.base; base < end; base += CSV_BLOCK) {
+        const char *at = data + base;
         Block block = classify(dialect, at, ~UINT64_C(0), &carry, with);
         uint64_t inside = with & WITH_QUOTES ? prefix_xor(block.quotes) ^ carry.in_quotes : 0;
-        uint64_t ordinary = ~(block.separating | block.quotes | inside);
+        uint64_t special = block.separating | (with & WITH_NESTING ? block.quotes : 0);
+        uint64_t closing = block.quotes & ~inside;
 
         lowest = least(lowest, least_of_block(at));
         unexpected |= find_unexpected(dialect, at, with);
-        if (with & WITH_QUOTES) {
-            after_quote += block.quotes << 1;
-            wrong |= ((ordinary * 2 + carry.after_data) & block.quotes) | (after_quote & ordinary);
-            doubled |= after_quote & block.quotes & inside;
+        after_closing += closing * 2;
+        wrong |= block.quotes & ~((special | inside) * 2 + carry.may_quote);
+        wrong |= after_closing & ~special;
+        if (with & WITH_NESTING) {
+            doubled |= after_closing & block.quotes;
             inner_breaks |= block.breaks & inside;
-            after_quote = block.quotes >> 63;
-            carry.in_quotes = (uint64_t) ((int64_t) inside >> 63);
+            block.line_ends &= ~inside;
+        } else {
+            wrong |= block.breaks & inside;
         }
         if (with & WITH_DIALECT && dialect->comment.size > 0) {
             wrong |= (block.breaks * 2 + after_break) & equal(at, dialect->comment.bytes[0]);
             after_break = block.breaks >> 63;
         }
-        carry.after_data = ordinary >> 63;
+        after_closing = closing >> 63;
+        carry.may_quote = (special | inside) >> 63;
+        carry.in_quotes = (uint64_t) ((int64_t) inside >> 63);
         *separators++ = (block.delimiters | block.line_ends) & ~inside;
-        carry.out = write_ends(carry.out, carry.base, block.line_ends & ~inside);
+        carry.out = write_ends(carry.out, base, block.line_ends, carry.crowd);
     }
+    carry.base = end;
     /* What follows the last byte is the next call's, but may not be looked at again. */
-    carry.doubled = after_quote && !carry.in_quotes && (unsigned char) data[end] == dialect->quote;
+    carry.doubled = after_closing && (unsigned char) data[end] == dialect->quote;
     carry.in_quotes |= -(uint64_t) carry.doubled;
-    wrong |= after_quote && !carry.in_quotes &&
+    wrong |= after_closing && !carry.in_quotes &&
              (data[end] == ' ' || !csv_grammar_field_ends(shared, text, end));
     wrong |= with & WITH_DIALECT && dialect->comment.size > 0 && after_break &&
              (data[end] == dialect->comment.bytes[0] || data[end] == '\n');
     if (wrong || any_set((Vector) unexpected))
         return false;
-    carry.saw |= (with & WITH_QUOTES ? CSV_SAW_QUOTES : 0) |
+    carry.saw |= (with & WITH_QUOTES ? CSV_SAW_QUOTES : 0) | (with & WITH_CR ? CSV_SAW_CR : 0) |
                  (doubled || carry.doubled ? CSV_SAW_ESCAPES : 0) |
                  (inner_breaks ? CSV_SAW_INNER_BREAKS : 0) |
                  (any_below_one(lowest) ? CSV_SAW_NON_ASCII : 0);
@@ -330,25 +345,22 @@ KERNEL_INLINE bool split_hopefully(CsvIndex *index, const CsvDialect *shared, co
 
 HOPEFUL_LOOP(split_bare, 0)
 HOPEFUL_LOOP(split_quotes, WITH_QUOTES)
-HOPEFUL_LOOP(split_cr, WITH_CR)
+HOPEFUL_LOOP(split_nested, WITH_QUOTES | WITH_NESTING)
+HOPEFUL_LOOP(split_bare_cr, WITH_CR)
 HOPEFUL_LOOP(split_quotes_cr, WITH_QUOTES | WITH_CR)
+HOPEFUL_LOOP(split_nested_cr, WITH_QUOTES | WITH_NESTING | WITH_CR)
 HOPEFUL_LOOP(split_dialect, WITH_EVERYTHING)
 
-/* Tries the leanest loop that the text so far allows. */
-KERNEL_INLINE bool split_slice(CsvIndex *index, const CsvDialect *dialect, const CsvText *text,
-                               uint32_t end, Carry *carry, int *with)
+typedef bool (*HopefulLoop)(CsvIndex *, const CsvDialect *, const CsvText *, uint32_t, Carry *);
+
+/* The leanest loop for a plain dialect that the text so far allows. */
+KERNEL_INLINE HopefulLoop choose_loop(unsigned saw)
 {
-    if (carry->doubtful > 0)
-        return false;
-    *with |= (carry->saw & CSV_SAW_QUOTES ? WITH_QUOTES : 0) | (carry->after_cr ? WITH_CR : 0);
-    if (*with & WITH_DIALECT)
-        return split_dialect(index, dialect, text, end, carry);
-    if ((*with & WITH_CR
-             ? (*with & WITH_QUOTES ? split_quotes_cr : split_cr)
-             : (*with & WITH_QUOTES ? split_quotes : split_bare))(index, dialect, text, end, carry))
-        return true;
-    *with |= memchr(text->data + carry->base, '\r', end - carry->base) ? WITH_CR : 0;
-    return false;
+    if (saw & (CSV_SAW_ESCAPES | CSV_SAW_INNER_BREAKS))
+        return saw & CSV_SAW_CR ? split_nested_cr : split_nested;
+    if (saw & CSV_SAW_QUOTES)
+        return saw & CSV_SAW_CR ? split_quotes_cr : split_quotes;
+    return saw & CSV_SAW_CR ? split_bare_cr : split_bare;
 }
 
 KERNEL_FUNCTION bool split(CsvIndex *index, const CsvDialect *dialect, const CsvText *text,
@@ -361,11 +373,10 @@ KERNEL_FUNCTION bool split(CsvIndex *index, const CsvDialect *dialect, const Csv
     const uint32_t blocks_end = (size + CSV_BLOCK - 1) / CSV_BLOCK * CSV_BLOCK;
     uint32_t *const first_out = index->ends + index->count;
     uint32_t *const last_out = index->ends + index->capacity - CSV_INDEX_SPARE;
-    Carry carry = {.base = first - first % CSV_BLOCK, .out = first_out};
     bool plain = dialect->delimiter.size == 1 && dialect->quote != CSV_NO_BYTE &&
                  dialect->escape == CSV_NO_BYTE && dialect->line_end == CSV_LINE_END_ANY &&
                  dialect->comment.size == 0;
-    int with = plain ? 0 : WITH_EVERYTHING;
+    Carry carry = {.base = first - first % CSV_BLOCK, .out = first_out};
     bool going = !csv_marker_at(&dialect->comment, text->data + first, text->data + size) &&
                  split_carefully(index, dialect, text, first, &carry);
 
@@ -378,12 +389,16 @@ KERNEL_FUNCTION bool split(CsvIndex *index, const CsvDialect *dialect, const Csv
         if (carry.base % CSV_POLL_BYTES >= CSV_POLL_BYTES - CSV_SLICE)
             text->poll();
         if (waiting-- <= 0) {
-            bool done = split_slice(index, dialect, text, end, &carry, &with);
+            const uint32_t *before = carry.out;
+            HopefulLoop loop = plain ? choose_loop(carry.saw) : split_dialect;
+            bool done = carry.doubtful == 0 && loop(index, dialect, text, end, &carry);
 
+            carry.crowd = carry.out - before < CSV_SLICE / CSV_BLOCK ? 2 : 0;
             waiting = done ? 0 : patience;
             patience = done ? 0 : patience + (patience < MAX_PATIENCE);
         }
-        while (going && carry.base < end)
+        /* Something new in the text may call for another loop. */
+        for (unsigned saw = carry.saw; going && carry.base < end && carry.saw == saw;)
             going = split_carefully(index, dialect, text, first, &carry);
     }
 

@@ -91,23 +91,22 @@ static CsvDialect random_dialect(void)
     return dialect;
 }
 
-/* Mostly sound fields, with noise at a rate that varies from text to text. */
+/* Mostly sound fields, with noise and rarer fields at a rate that varies from text to text. */
 static CsvSpan random_text(const CsvDialect *dialect, char *out)
 {
     static const char *const noise[] = {"\"", "\"", "\\", "\r", "\n", " ", "#", "|", ",", "#a"};
-    static const char *const fields[] = {"",    "a", "abcdefghijklmnop", "\"a\"", "\"a,\n\"\"b\"",
-                                         "\"\""};
+    static const char *const fields[] = {"",     "a",        "abcdefghijklmnop", "\"a,\"",
+                                         "\"\"", "\"a\nb\"", "\"a\"\"b\"",       "\"a,\n\"\"b\""};
     static const char *const line_ends[] = {"\n", "\n", "\r\n", "\r\n", "\r"};
-    static const uint32_t rates[] = {4, 4, 60, 3000};
-    uint32_t kinds = random_below(3) ? COUNT(fields) : 3,
-             ends = random_below(3) ? COUNT(line_ends) : 1;
+    static const uint32_t rates[] = {4, 4, 60, 3000}, bare_quoted_or_all[] = {3, 5, COUNT(fields)};
+    uint32_t kinds = PICK(bare_quoted_or_all), ends = random_below(2) ? COUNT(line_ends) : 1;
     uint32_t noisy = 1 + random_below(PICK(rates));
     char *at = out;
 
     for (uint32_t left = random_below(random_below(8) ? 80 : 2000); left > 0; left--) {
         while (random_below(noisy + 1) == 0)
             at = stpcpy(at, PICK(noise));
-        at = stpcpy(at, fields[random_below(kinds)]);
+        at = stpcpy(at, fields[random_below(random_below(noisy) ? kinds : COUNT(fields))]);
         if (random_below(noisy + 1))
             at = stpcpy(at,
                         random_below(3) ? dialect->delimiter.bytes : line_ends[random_below(ends)]);
