@@ -153,14 +153,16 @@ bool csv_reader_grow(CsvReader *reader, uint32_t from)
     return grow_by(reader, from, reader->read_size);
 }
 
+/* Whole blocks go, so that the text stays aligned with its file, which makes reads faster. */
 void csv_reader_discard(CsvReader *reader)
 {
     CsvText *text = &reader->text;
+    uint32_t dropped = reader->next - reader->next % CSV_BLOCK;
 
-    text->size -= reader->next;
-    memmove((char *) text->data, text->data + reader->next, text->size + CSV_PADDING);
-    reader->offset += reader->next;
-    restart_index(reader, 0);
+    text->size -= dropped;
+    memmove((char *) text->data, text->data + dropped, text->size + CSV_PADDING);
+    reader->offset += dropped;
+    restart_index(reader, reader->next - dropped);
 }
 
 /* Stops before a record that passes the horizon, even where the window happens to hold it all. */

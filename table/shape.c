@@ -218,7 +218,7 @@ static Ending read_to_end(CsvSource *source, const CsvShape *shape)
             return comment || pass_valid_bytes(source, text.size) ? ending : ENDING_BAD_BYTE;
         }
         csv_reader_discard(reader);
-        if (!csv_reader_grow(reader, 0))
+        if (!csv_reader_grow(reader, reader->next))
             return ENDING_OPEN;
     }
 }
