@@ -21,7 +21,16 @@ const char *csv_column_date_format(const CsvColumn *column, Oid type,
 
     if (format == table_options->date_format)
         return has_date && column->slot != CSV_NO_SLOT ? format : NULL;
-    return has_date || type == TIMEOID || type == TIMETZOID ? format : NULL;
+    if (has_date || type == TIMEOID || type == TIMETZOID)
+        return format;
+    if (csv_column_traits(column) & CSV_TRAIT_CLOCK)
+        ereport(
+            ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+            errmsg("option \"date_format\" cannot apply to column \"%s\" of type %s", column->name,
+                   format_type_be(column->type)),
+            errhint(
+                "Inside an array, a range or a composite, dates follow option \"date_order\"."));
+    return NULL;
 }
 
 bool csv_column_guards_formulas(const CsvColumn *column, Oid type)

@@ -7,6 +7,7 @@
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/bytea.h"
+#include "utils/date.h"
 #include "utils/datetime.h"
 #include "utils/datum.h"
 #include "utils/float.h"
@@ -17,8 +18,11 @@
 #include "utils/xml.h"
 
 #include "exec/input.h"
+#include "exec/literal.h"
+#include "exec/separators.h"
 #include "exec/traits.h"
 
+#define DIGITS "0123456789"
 #define MAX_REASON_SIZE 300
 /* An input function cannot be cancelled while it copies a bad value into its message. */
 #define MAX_SCALAR_SIZE (1024 * 1024)
@@ -35,17 +39,26 @@ static pg_tz *probe_zone(int which)
     return zones[which];
 }
 
-CsvSessionSettings csv_settings_pin(unsigned traits)
+static void follow_options(const CsvOptions *options)
+{
+    static const int orders[] = {DATEORDER_MDY, DATEORDER_DMY, DATEORDER_MDY, DATEORDER_YMD};
+
+    DateOrder = orders[options->date_order];
+    session_timezone = options->timezone ? pg_tzset(options->timezone) : probe_zone(0);
+}
+
+CsvSessionSettings csv_settings_pin(const CsvInput *input)
 {
     CsvSessionSettings session = {DateOrder,          IntervalStyle,    xmloption,
                                   Array_nulls,        session_timezone, DateStyle,
                                   extra_float_digits, bytea_output,     quote_all_identifiers};
 
-    if (traits & CSV_TRAIT_CURRENCY) {
+    if (input->traits & CSV_TRAIT_CURRENCY) {
         session.guc_level = NewGUCNestLevel();
         (void) set_config_option("lc_monetary", "C", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE,
                                  true, 0, false);
     }
+    follow_options(input->column->options);
     IntervalStyle = INTSTYLE_POSTGRES;
     xmloption = XMLOPTION_CONTENT;
     Array_nulls = true;
@@ -78,48 +91,21 @@ static __attribute__((noreturn)) void refuse(CsvInput *input, int sqlstate, cons
     ereport(ERROR, errcode(sqlstate), errmsg("%s: \"%s\"", reason, csv_excerpt(text)));
 }
 
-/* As csv_number_respell, past a currency sign. Its input function would drop any comma. */
-static int32 respell_amount(CsvSpan text, char point, const CsvMarker *thousands, char *out)
+static CsvSpan respell_number(CsvInput *input, const CsvFastPath *spelling, Oid type, CsvSpan text)
 {
-    uint32 signs = 0;
-    int32 size;
+    CsvSpan respelled;
 
-    for (; signs < text.size && strchr("$(+- ", text.data[signs]); signs++)
-        out[signs] = text.data[signs];
-    size = csv_number_respell((CsvSpan){text.data + signs, text.size - signs}, point, thousands,
-                              out + signs);
-    return size < 0 || memchr(out + signs, ',', size) ? -1 : (int32) signs + size;
-}
-
-/* PostgreSQL's own spelling, $1,234.50, is what is written, and can mean nothing else. */
-static int32 respell_money(const CsvFastPath *spelling, CsvSpan text, char *out)
-{
-    int32 size = respell_amount(text, spelling->point, &spelling->thousands, out);
-    bool as_printed =
-        text.size > 3 && text.data[text.size - 3] == '.' && memchr(text.data, '$', text.size);
-
-    if (size < 0 && (spelling->point == '.' || as_printed))
-        size = respell_amount(text, '.', &(CsvMarker){",", 1}, out);
-    return size;
-}
-
-static CsvSpan respell_number(CsvInput *input, CsvSpan text)
-{
-    const CsvFastPath *spelling = input->spelling;
-    const bool money = input->type == MONEYOID;
-    char *respelled;
-    int32 size;
-
-    if (!money && (!csv_type_is_number(input->type) ||
-                   (spelling->point == '.' && spelling->thousands.size == 0)))
-        return text;
-    respelled = palloc(text.size + 1);
-    size = money ? respell_money(spelling, text, respelled)
-                 : csv_number_respell(text, spelling->point, &spelling->thousands, respelled);
-    if (size < 0)
+    if (text.size > MAX_SCALAR_SIZE &&
+        (csv_type_of(type).kind < CSV_KIND_TEXT || type == MONEYOID || type == INTERVALOID))
+        refuse(input, ERRCODE_STRING_DATA_RIGHT_TRUNCATION, "value is too long for its type", text,
+               NULL);
+    respelled = csv_separators_respell(spelling, type, text);
+    if (!respelled.data)
         refuse(input, ERRCODE_INVALID_TEXT_REPRESENTATION, "misplaced separator in number", text,
-               "Check options \"decimal_separator\" and \"thousands_separator\".");
-    return (CsvSpan){respelled, size};
+               spelling == input->spelling
+                   ? "Check options \"decimal_separator\" and \"thousands_separator\"."
+                   : "Inside an array, a range or a composite, the decimal separator is a point.");
+    return respelled;
 }
 
 static char *in_database_encoding(CsvInput *input, CsvSpan text)
@@ -213,6 +199,62 @@ static bool reads_the_clock(const char *value)
     return false;
 }
 
+static bool offset_will_change(pg_tz *zone)
+{
+    pg_time_t now = (pg_time_t) time(NULL), change;
+    long before, after;
+    int before_is_dst, after_is_dst;
+
+    return pg_next_dst_boundary(&now, &before, &before_is_dst, &change, &after, &after_is_dst,
+                                zone) > 0 &&
+           before != after;
+}
+
+static int32 offset_in(pg_tz *zone, char *value)
+{
+    pg_tz *pinned = session_timezone;
+    Datum time;
+
+    session_timezone = zone;
+    time = DirectFunctionCall3(timetz_in, CStringGetDatum(value), 0, Int32GetDatum(-1));
+    session_timezone = pinned;
+    return DatumGetTimeTzADTP(time)->zone;
+}
+
+/* A timetz with neither a date nor an offset takes the one that its zone has today. */
+static bool takes_todays_offset(char *value)
+{
+    return !(strspn(value, DIGITS) == 4 && value[4] == '-') &&
+           offset_will_change(session_timezone) &&
+           offset_in(probe_zone(0), value) != offset_in(probe_zone(1), value);
+}
+
+/* Refuses a plain value that its input function would take, and give a meaning that it lacks. */
+static void check_meaning(CsvInput *input, Oid type, char *value)
+{
+    const bool is_time = csv_type_is_moment(type) || type == TIMEOID || type == TIMETZOID;
+
+    if (type == MONEYOID && !strpbrk(value, DIGITS))
+        refuse(input, ERRCODE_INVALID_TEXT_REPRESENTATION, "amount of money has no digits",
+               csv_span_of(csv_to_utf8(value)), NULL);
+    if (is_time && reads_the_clock(value))
+        refuse(input, ERRCODE_INVALID_DATETIME_FORMAT, "value depends on when it is read",
+               csv_span_of(csv_to_utf8(value)), "Read the column as text.");
+    if (type == TIMETZOID && takes_todays_offset(value))
+        refuse(input, ERRCODE_INVALID_DATETIME_FORMAT, "time without a date or a UTC offset",
+               csv_span_of(csv_to_utf8(value)),
+               "The offset of option \"timezone\" changes with the season. Set it to a fixed one, "
+               "such as 'Etc/GMT-1' for UTC+1, or make the column a time.");
+}
+
+static void check_element(void *context, Oid type, char *value)
+{
+    if (type == MONEYOID || type == INTERVALOID)
+        (void) respell_number(context, &csv_separators_standard, type,
+                              csv_span_of(csv_to_utf8(value)));
+    check_meaning(context, type, value);
+}
+
 static Datum call_function(CsvInput *input, char *value)
 {
     if (!OidIsValid(input->function.fn_oid)) {
@@ -236,18 +278,15 @@ static bool reads_as(CsvInput *input, char *value, Datum expected)
 /* Reads the value under each setting that the options leave open, and wants one answer. */
 static Datum call_unambiguous(CsvInput *input, char *value, CsvSpan text)
 {
-    static const int orders[] = {DATEORDER_MDY, DATEORDER_DMY, DATEORDER_MDY, DATEORDER_YMD};
+    static const int other_orders[] = {DATEORDER_DMY, DATEORDER_YMD};
     const CsvOptions *options = input->column->options;
-    Datum result;
+    Datum result = call_function(input, value);
 
-    DateOrder = orders[options->date_order];
-    session_timezone = options->timezone ? pg_tzset(options->timezone) : probe_zone(0);
-    result = call_function(input, value);
     if (input->traits & CSV_TRAIT_DATE_ORDER && options->date_order == CSV_DATE_ORDER_NONE &&
-        strspn(value, "0123456789") != 4) {
+        strspn(value, DIGITS) != 4) {
         input->doubting_order = true;
-        for (int i = CSV_DATE_ORDER_DMY; i <= CSV_DATE_ORDER_YMD; i += 2) {
-            DateOrder = orders[i];
+        for (size_t i = 0; i < lengthof(other_orders); i++) {
+            DateOrder = other_orders[i];
             if (!reads_as(input, value, result))
                 refuse(input, ERRCODE_INVALID_DATETIME_FORMAT, "ambiguous date", text, order_hint);
         }
@@ -259,6 +298,8 @@ static Datum call_unambiguous(CsvInput *input, char *value, CsvSpan text)
             refuse(input, ERRCODE_INVALID_DATETIME_FORMAT, "time without a UTC offset", text,
                    "Set option \"timezone\" to the zone that the file's times are in.");
     }
+    /* A domain's constraint or a default may run next. */
+    follow_options(options);
     return result;
 }
 
@@ -268,19 +309,15 @@ Datum csv_input_call(CsvInput *input, CsvSpan text)
 
     input->hint = NULL;
     input->doubting_order = false;
-    if (text.size > MAX_SCALAR_SIZE &&
-        (csv_type_of(input->type).kind < CSV_KIND_TEXT || input->type == MONEYOID))
-        refuse(input, ERRCODE_STRING_DATA_RIGHT_TRUNCATION, "value is too long for its type", text,
-               NULL);
-    value = in_database_encoding(input, respell_number(input, text));
-    if (!(input->traits & CSV_TRAIT_CLOCK))
-        return call_function(input, value);
+    value = in_database_encoding(input, respell_number(input, input->spelling, input->type, text));
     if (input->date_format)
         value = respell_as_iso(input, value);
-    if (!(input->traits & CSV_TRAIT_COMPOSITE) && reads_the_clock(value))
-        refuse(input, ERRCODE_INVALID_DATETIME_FORMAT, "value depends on when it is read", text,
-               "Read the column as text.");
-    return call_unambiguous(input, value, text);
+    if (!(input->traits & CSV_TRAIT_NESTED))
+        check_meaning(input, input->type, value);
+    else if (input->traits & (CSV_TRAIT_CLOCK | CSV_TRAIT_CURRENCY | CSV_TRAIT_DURATION))
+        csv_literal_visit(input->type, value, check_element, input);
+    return input->traits & CSV_TRAIT_CLOCK ? call_unambiguous(input, value, text)
+                                           : call_function(input, value);
 }
 
 static bool looks_like_null(CsvSpan text)

@@ -36,8 +36,8 @@ typedef struct CsvSessionSettings {
     int guc_level;
 } CsvSessionSettings;
 
-/* Gives those settings fixed values. The caller must restore them, on error too. */
-CsvSessionSettings csv_settings_pin(unsigned traits);
+/* Gives them fixed values, or the column's options. The caller must restore them, on error too. */
+CsvSessionSettings csv_settings_pin(const CsvInput *input);
 void csv_settings_restore(const CsvSessionSettings *settings);
 
 text *csv_strict_template(const char *format);

@@ -231,7 +231,11 @@ static char *apply_template(const CsvInput *input, Datum value)
 
     if (input->type == DATEOID)
         value = DirectFunctionCall1(date_timestamp, value);
-    if (input->type == TIMETZOID || TIMESTAMP_NOT_FINITE(DatumGetTimestamp(value)))
+    if (input->type == TIMETZOID)
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("cannot write timetz column \"%s\" under option \"date_format\"",
+                       input->column->name));
+    if (TIMESTAMP_NOT_FINITE(DatumGetTimestamp(value)))
         return NULL;
     return TextDatumGetCString(DirectFunctionCall2(
         input->type == TIMESTAMPTZOID ? timestamptz_to_char : timestamp_to_char, value, template));
@@ -255,12 +259,9 @@ static char *call_template(CsvOutput *output, Datum value)
 
 static char *call_function(CsvOutput *output, Datum value)
 {
-    const char *zone = output->input.column->options->timezone;
     int level = 0;
     char *text;
 
-    if (output->input.traits & CSV_TRAIT_TIME_ZONE)
-        session_timezone = zone ? pg_tzset(zone) : pg_tzset_offset(0);
     if (output->input.date_format)
         return call_template(output, value);
     /* It may name an object, as regclass does, and leave out a schema that is on the path. */
@@ -277,7 +278,7 @@ static char *call_function(CsvOutput *output, Datum value)
 
 static CsvSpan call_pinned(CsvOutput *output, Datum value)
 {
-    const CsvSessionSettings session = csv_settings_pin(output->input.traits);
+    const CsvSessionSettings session = csv_settings_pin(&output->input);
     char *volatile text = NULL;
 
     PG_TRY();

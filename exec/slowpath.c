@@ -4,6 +4,7 @@
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
+#include "utils/guc.h"
 #include "utils/memutils.h"
 #include "utils/resowner.h"
 
@@ -73,12 +74,16 @@ static ErrorData *run_until_error(CsvColumnReader *reader, CsvRows rows, const T
     const bool isolate = impure && !csv_batch_stops(reader->batch);
     MemoryContext memory = CurrentMemoryContext;
     ResourceOwner owner = CurrentResourceOwner;
-    const CsvSessionSettings settings = csv_settings_pin(reader->input.traits);
+    const CsvSessionSettings settings = csv_settings_pin(&reader->input);
+    const int least_shown = client_min_messages;
     ErrorData *volatile error = NULL;
     volatile bool isolated = false;
 
     PG_TRY();
     {
+        /* A warning may quote the value too, as xml's do. */
+        if (impure && !csv_table_shows_content(reader->batch->source->table))
+            client_min_messages = ERROR;
         if (isolate)
             BeginInternalSubTransaction(NULL);
         isolated = isolate;
@@ -102,6 +107,7 @@ static ErrorData *run_until_error(CsvColumnReader *reader, CsvRows rows, const T
     PG_END_TRY();
     MemoryContextSwitchTo(memory);
     CurrentResourceOwner = owner;
+    client_min_messages = least_shown;
     csv_settings_restore(&settings);
     if (error && (isolated != isolate || !blames_the_value(error->sqlerrcode, impure)))
         ReThrowError(error);

@@ -14,7 +14,7 @@ static unsigned type_traits(Oid type);
 static unsigned composite_traits(Oid type)
 {
     TupleDesc descriptor = lookup_rowtype_tupdesc_copy(type, -1);
-    unsigned traits = CSV_TRAIT_IMPURE | CSV_TRAIT_COMPOSITE;
+    unsigned traits = CSV_TRAIT_IMPURE | CSV_TRAIT_NESTED;
 
     for (int i = 0; i < descriptor->natts; i++)
         if (!TupleDescAttr(descriptor, i)->attisdropped)
@@ -35,7 +35,7 @@ static unsigned nested_traits(Oid type)
     case TYPTYPE_ENUM:
         return 0;
     case TYPTYPE_RANGE:
-        return type_traits(get_range_subtype(type)) |
+        return type_traits(get_range_subtype(type)) | CSV_TRAIT_NESTED |
                (type < FirstNormalObjectId ? 0 : CSV_TRAIT_IMPURE);
     case TYPTYPE_MULTIRANGE:
         return type_traits(get_multirange_range(type));
@@ -43,7 +43,7 @@ static unsigned nested_traits(Oid type)
         return composite_traits(type);
     default:
         if (OidIsValid(get_element_type(type)))
-            return type_traits(get_element_type(type));
+            return type_traits(get_element_type(type)) | CSV_TRAIT_NESTED;
         get_type_category_preferred(type, &category, &preferred);
         return type < FirstGenbkiObjectId &&
                        (category == TYPCATEGORY_GEOMETRIC || category == TYPCATEGORY_NETWORK ||
@@ -66,7 +66,6 @@ static unsigned type_traits(Oid type)
     case INT2OID:
     case INT4OID:
     case INT8OID:
-    case INTERVALOID:
     case JSONBOID:
     case JSONOID:
     case MACADDROID:
@@ -86,6 +85,8 @@ static unsigned type_traits(Oid type)
         return CSV_TRAIT_CLOCK | CSV_TRAIT_DATE_ORDER;
     case TIMESTAMPTZOID:
         return CSV_TRAIT_CLOCK | CSV_TRAIT_DATE_ORDER | CSV_TRAIT_TIME_ZONE;
+    case INTERVALOID:
+        return CSV_TRAIT_DURATION;
     case MONEYOID:
         return CSV_TRAIT_CURRENCY;
     default:
@@ -107,13 +108,13 @@ bool csv_type_has_empty_value(Oid type)
     char category;
     bool preferred;
 
-    if (type == BYTEAOID || type == CHAROID || type == XMLOID || type == TSVECTOROID ||
-        type == TSQUERYOID)
+    if (type == BYTEAOID || type == CHAROID || type == XMLOID || type == VARBITOID ||
+        type == TSVECTOROID || type == TSQUERYOID)
         return true;
     get_type_category_preferred(type, &category, &preferred);
     if (category == TYPCATEGORY_ENUM)
         return SearchSysCacheExists2(ENUMTYPOIDNAME, ObjectIdGetDatum(type), CStringGetDatum(""));
     /* An extension's type, such as hstore or ltree, is left to say so itself. */
-    return category == TYPCATEGORY_STRING || category == TYPCATEGORY_BITSTRING ||
+    return category == TYPCATEGORY_STRING ||
            (category == TYPCATEGORY_USER && type >= FirstNormalObjectId);
 }

@@ -14,7 +14,8 @@ enum {
     CSV_TRAIT_CURRENCY = 16,
     /* It runs a constraint or a default, which a parallel worker may not. */
     CSV_TRAIT_RUNS_SQL = 32,
-    CSV_TRAIT_COMPOSITE = 64
+    CSV_TRAIT_DURATION = 64, /* it holds an interval */
+    CSV_TRAIT_NESTED = 128   /* it is an array, a range or a composite */
 };
 
 unsigned csv_column_traits(const CsvColumn *column);

@@ -61,6 +61,20 @@ def test_notices_hide_content(db, guard):
         assert db.notices and not db.noticed(SECRET), db.notices
 
 
+@pytest.mark.parametrize("guard", [column_grant, barrier_view])
+def test_a_types_own_warnings_hide_content(db, guard):
+    db.run("""CREATE FUNCTION complain(v text) RETURNS boolean LANGUAGE plpgsql
+        AS $$ BEGIN RAISE WARNING 'odd: %', v; RETURN true; END $$;
+        CREATE DOMAIN loud AS text CHECK (complain(value))""")
+    t = db.table("id int, hidden loud, amount int", f"1,{SECRET},1\n", on_error="ignore")
+    role, relation = guard(db, t)
+    with db.acting_as(role):
+        assert db.column(f"SELECT id FROM {relation} WHERE complain(id::text)") == [1]
+        assert db.noticed("odd: 1") and not db.noticed(SECRET), db.notices
+    db.run(f"SELECT id FROM {t}")
+    assert db.noticed(SECRET)
+
+
 @pytest.mark.parametrize("guard", GUARDS)
 def test_a_failed_header_match_hides_content(db, guard):
     role, relation = guard(db, db.table(COLUMNS, f"id,{SECRET},amount\n", header="match"))

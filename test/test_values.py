@@ -12,7 +12,7 @@ DMY, MDY, YMD = ({"date_order": order} for order in ("DMY", "MDY", "YMD"))
 BERLIN = {"timezone": "Europe/Berlin"}
 ESCAPES = {"escape": "\\", "escape_unquoted": True}
 NEEDS_ORDER, NEEDS_ZONE = Fails("line 1", "date_order"), Fails("line 1", "timezone")
-BAD = Fails("line 1", "amount")
+BAD, READS_THE_CLOCK = Fails("line 1", "amount"), Fails("line 1", "when it is read")
 
 # The column's type, its options, the field, and the value as PostgreSQL prints it.
 CASES = {
@@ -23,6 +23,8 @@ CASES = {
     "quoted empty number": ("int", {}, '""', None),
     "quoted empty date": ("date", {}, '""', None),
     "quoted empty jsonb": ("jsonb", {}, '""', None),
+    "quoted empty bits": ("bit(3)", {}, '""', None),
+    "quoted empty varbit": ("varbit", {}, '""', ""),
     "null marker": ("text", {"null": "NA"}, "NA", None),
     "null marker quoted": ("text", {"null": "NA"}, '"NA"', "NA"),
     "null marker is a prefix": ("text", {"null": "NA"}, "NAN", "NAN"),
@@ -53,6 +55,25 @@ CASES = {
     "money, german, whole": ("money", GERMAN, "1.234", "$1,234.00"),
     "money as it is written": ("money", GERMAN, "-$1,234.50", "-$1,234.50"),
     "money with a point": ("money", COMMA, "1.500", BAD),
+    "money without digits": ("money", {}, "-", Fails("line 1", "no digits", hint='"null"')),
+    "money, a bare sign": ("money", {}, "$", BAD),
+    "money, a space": ("money", {}, " ", BAD),
+    "money in an array": (
+        "money[]",
+        COMMA,
+        '[0:2]={"$1,234.50", NULL,2}',
+        '[0:2]={"$1,234.50",NULL,$2.00}',
+    ),
+    "money with a comma in an array": ("money[]", COMMA, '{{1},{"1,50"}}', BAD),
+    "money without digits in an array": ("money[]", {}, '{1,""}', BAD),
+    "no money in an array": ("money[]", {}, "{ }", "{}"),
+    "interval with a comma": ("interval", {}, "1,5 hours", Fails("line 1", "decimal_separator")),
+    "interval, decimal comma": ("interval", COMMA, "1,5 hours", "01:30:00"),
+    "interval, comma in a clock": ("interval", GERMAN, "00:00:01,250", "00:00:01.25"),
+    "interval as it is written": ("interval", GERMAN, "1 day 0:0:1.125", "1 day 00:00:01.125"),
+    "interval with a group": ("interval", GERMAN, "1.500 days", BAD),
+    "interval from Python": ("interval", COMMA, "1 day, 2:03:04", "1 day 02:03:04"),
+    "interval with a comma in an array": ("interval[]", {}, '{"2,5 h"}', BAD),
     "iso date": ("date", {}, "2024-03-05", "2024-03-05"),
     "iso date under an order": ("date", DMY, "2024-03-05", "2024-03-05"),
     "month by name": ("date", {}, "5 March 2024", "2024-03-05"),
@@ -98,6 +119,15 @@ CASES = {
     "offset beats zone": ("timestamptz", BERLIN, "2024-07-01 12:00Z", "2024-07-01 12:00:00+00"),
     "dates in an array": ("date[]", DMY, "{05/03/2024}", "{2024-03-05}"),
     "ambiguous in an array": ("date[]", {}, "{05/03/2024}", NEEDS_ORDER),
+    "the clock, escaped": ("date[]", {}, "{to\\day}", READS_THE_CLOCK),
+    "the clock in a multirange": ("datemultirange", {}, '{empty,[to"day",)}', READS_THE_CLOCK),
+    "a time in a steady zone": ("timetz", {"timezone": "Asia/Tokyo"}, "12:00", "12:00:00+09"),
+    "a time at a fixed offset": ("timetz", {"timezone": "Etc/GMT-1"}, "12:00", "12:00:00+01"),
+    "a time in an unknown season": ("timetz", BERLIN, "12:00", NEEDS_ZONE),
+    "times in an unknown season": ("timetz[]", BERLIN, "{1:00+01,12:00}", NEEDS_ZONE),
+    "a time with a doubtful date": ("timetz", BERLIN, "05/03/2024 12:00", NEEDS_ZONE),
+    "a time with its date": ("timetz", BERLIN, "2024-07-01 12:00", "12:00:00+02"),
+    "a time with its offset": ("timetz", BERLIN, "12:00+05", "12:00:00+05"),
 }
 
 SETTINGS = [
@@ -121,6 +151,49 @@ def test_value_under_any_settings(db, kind, options, field, expected):
                 db.run(script)
         else:
             assert db.texts(script) == [(expected,)], settings
+
+
+@each(
+    "field, expected",
+    {
+        "words in its text": (
+            '("today, ""now"" (1,50)","{2024-01-02}",1.50)',
+            '("today, ""now"" (1,50)",{2024-01-02},$1.50)',
+        ),
+        "nulls": ("(now,,)", "(now,,)"),
+        "the clock": ('(x,"{2024-01-02,""today""}",)', READS_THE_CLOCK),
+        "a comma in its money": ('(x,,"1,50")', BAD),
+        "too many fields": ("(x,,,today)", Fails("line 1", "malformed")),
+    },
+)
+def test_each_field_of_a_composite_follows_its_own_type(db, field, expected):
+    db.run("""CREATE DOMAIN days AS date[];
+        CREATE TYPE entry AS (note text, gone date, due days, price money);
+        ALTER TYPE entry DROP ATTRIBUTE gone""")
+    test_value_under_any_settings(db, "entry", {}, field, expected)
+
+
+@each(
+    "check, options, field",
+    {
+        "UTC": ("timestamptz CHECK (value::date = '2024-01-01')", {}, "2024-01-01 23:30:00+00"),
+        "its zone": (
+            "timestamptz CHECK (value::date = '2024-01-02')",
+            BERLIN,
+            "2024-01-01 23:30:00+00",
+        ),
+        "its order": ("text CHECK (value::date = '2024-02-01')", DMY, "01/02/2024"),
+    },
+)
+def test_a_domains_constraint_follows_the_options(db, check, options, field):
+    db.run(f"CREATE DOMAIN checked AS {check}")
+    test_value_under_any_settings(db, "checked", options, field, field)
+
+
+def test_a_date_format_that_cannot_apply(db):
+    t = db.table("days date[] OPTIONS (date_format 'YYYY-DD-MM')", "{2024-05-03}\n")
+    with Fails("date_format", "days"):
+        db.run(f"TABLE {t}")
 
 
 def test_a_scan_leaves_the_settings_alone(db):

@@ -191,6 +191,7 @@ def test_an_escape_tells_a_text_from_the_null_marker(db):
         ),
         "century": ("v date OPTIONS (date_format 'DD.MM.YY')", "'1901-01-01'", "date_format"),
         "infinity": ("v date OPTIONS (date_format 'DD.MM.YYYY')", "'infinity'", "date_format"),
+        "timetz": ("v timetz OPTIONS (date_format 'HH24:MITZH')", "'12:00+01'", "timetz"),
         "not null": ("v int NOT NULL", "NULL", "not-null"),
         "check": ("v int CHECK (v > 0)", "0", "check constraint"),
     },

@@ -128,6 +128,8 @@ static void check_column(CsvSpan input)
 
     CsvRows declined = path.convert(&path, &vector, rows, csv_rows_make(MAX_VALUES).ids);
 
+    (void) csv_settings_pin(&oracle);
+
     CSV_EACH_ROW (row, declined)
         vector.nulls[row] = true;
     CSV_EACH_ROW (row, rows) {
