@@ -150,14 +150,10 @@ static bool width_is_allowed(CsvBatch *batch, CsvSpan record, uint32 fields)
 {
     const CsvSource *source = batch->source;
     const CsvLayout *layout = &source->layout;
-    const CsvOptions *options = &source->table->options;
-    uint32 expected = layout->width + layout->surplus;
-    bool allowed;
+    bool allowed = csv_source_allows_width(source, fields);
 
-    if (fields == expected)
+    if (fields == layout->width + layout->surplus)
         return !layout->surplus || ends_in_delimiter(&source->reader, record);
-    allowed = fields > expected ? options->long_rows_truncate || layout->width == 0
-                                : options->short_rows_null;
     batch->ragged |= allowed;
     return allowed;
 }

@@ -70,14 +70,10 @@ static const char *line_end_of(const CsvSource *source, const char *fallback)
 
 static bool first_row_misfits(const CsvSource *source)
 {
-    const CsvOptions *options = &source->table->options;
     const CsvHeader *row = &source->layout.first_record;
-    uint32 width = source->layout.width + source->layout.surplus;
 
-    if (options->on_error != CSV_ON_ERROR_STOP || csv_header_filled(row) == 0)
-        return false;
-    return row->record.fields < width ? !options->short_rows_null
-                                      : row->record.fields > width && !options->long_rows_truncate;
+    return source->table->options.on_error == CSV_ON_ERROR_STOP && csv_header_filled(row) > 0 &&
+           !csv_source_allows_width(source, row->record.fields);
 }
 
 static void take_layout(CsvShape *shape, const CsvSource *source)

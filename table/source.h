@@ -61,4 +61,15 @@ void csv_source_rest(CsvSource *source);
 /* Where the encoding in force came from: table, server, wrapper, mark or default. */
 const char *csv_source_encoding_origin(const CsvSource *source);
 
+/* Whether the options let a record of the open file have this many fields. */
+static inline bool csv_source_allows_width(const CsvSource *source, uint32 fields)
+{
+    const CsvOptions *options = &source->table->options;
+    uint32 expected = source->layout.width + source->layout.surplus;
+
+    if (fields > expected)
+        return options->long_rows_truncate || source->layout.width == 0;
+    return fields == expected || options->short_rows_null;
+}
+
 #endif
