@@ -259,7 +259,8 @@ CsvReadResult csv_reader_advance(CsvReader *reader)
 static uint32_t lines_between(const CsvReader *reader, uint32_t from, uint32_t to)
 {
     return reader->kernel->count_lines(reader->text.data + from, to - from,
-                                       reader->dialect.line_end);
+                                       reader->index.saw & CSV_SAW_CR ? reader->dialect.line_end
+                                                                      : CSV_LINE_END_LF);
 }
 
 uint64_t csv_reader_line(CsvReader *reader, uint32_t record)
