@@ -54,7 +54,7 @@ CsvColumnReader *csv_column_reader_create(const CsvColumn *column, CsvBatch *bat
         reader->default_marker = csv_span_of(options->default_marker);
     reader->has_empty_value =
         reader->vector.type.kind == CSV_KIND_TEXT ||
-        (reader->vector.type.kind == CSV_KIND_DATUM && csv_type_has_empty_value(type));
+        (reader->vector.type.kind == CSV_KIND_DATUM && csv_type_has_empty_value(type, typmod));
     reader->is_domain = type != column->type && !column->absent;
     reader->guards_formulas = csv_column_guards_formulas(column, type);
     csv_fast_path_init(&reader->fast_path, type, typmod, options, date_format, &batch->arena);

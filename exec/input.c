@@ -1,21 +1,18 @@
 #include "postgres.h"
 
+#include <time.h>
+
 #include "catalog/pg_collation.h"
 #include "lib/stringinfo.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
-#include "utils/array.h"
 #include "utils/builtins.h"
-#include "utils/bytea.h"
 #include "utils/date.h"
 #include "utils/datetime.h"
 #include "utils/datum.h"
-#include "utils/float.h"
 #include "utils/formatting.h"
-#include "utils/guc.h"
 #include "utils/json.h"
 #include "utils/lsyscache.h"
-#include "utils/xml.h"
 
 #include "exec/input.h"
 #include "exec/literal.h"
@@ -29,61 +26,6 @@
 
 static const char *const order_hint = "Set option \"date_order\" to 'DMY', 'MDY' or 'YMD'.";
 
-/* Any two zones show whether a value depends on the zone. */
-static pg_tz *probe_zone(int which)
-{
-    static pg_tz *zones[2];
-
-    if (!zones[which])
-        zones[which] = pg_tzset_offset((long) which * SECS_PER_HOUR);
-    return zones[which];
-}
-
-static void follow_options(const CsvOptions *options)
-{
-    static const int orders[] = {DATEORDER_MDY, DATEORDER_DMY, DATEORDER_MDY, DATEORDER_YMD};
-
-    DateOrder = orders[options->date_order];
-    session_timezone = options->timezone ? pg_tzset(options->timezone) : probe_zone(0);
-}
-
-CsvSessionSettings csv_settings_pin(const CsvInput *input)
-{
-    CsvSessionSettings session = {DateOrder,          IntervalStyle,    xmloption,
-                                  Array_nulls,        session_timezone, DateStyle,
-                                  extra_float_digits, bytea_output,     quote_all_identifiers};
-
-    if (input->traits & CSV_TRAIT_CURRENCY) {
-        session.guc_level = NewGUCNestLevel();
-        (void) set_config_option("lc_monetary", "C", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE,
-                                 true, 0, false);
-    }
-    follow_options(input->column->options);
-    IntervalStyle = INTSTYLE_POSTGRES;
-    xmloption = XMLOPTION_CONTENT;
-    Array_nulls = true;
-    DateStyle = USE_ISO_DATES;
-    extra_float_digits = 1;
-    bytea_output = BYTEA_OUTPUT_HEX;
-    quote_all_identifiers = false;
-    return session;
-}
-
-void csv_settings_restore(const CsvSessionSettings *settings)
-{
-    DateOrder = settings->date_order;
-    IntervalStyle = settings->interval_style;
-    xmloption = settings->xml_option;
-    Array_nulls = settings->array_nulls;
-    session_timezone = settings->zone;
-    DateStyle = settings->date_style;
-    extra_float_digits = settings->float_digits;
-    bytea_output = settings->bytea_output;
-    quote_all_identifiers = settings->quote_identifiers;
-    if (settings->guc_level > 0)
-        AtEOXact_GUC(true, settings->guc_level);
-}
-
 static __attribute__((noreturn)) void refuse(CsvInput *input, int sqlstate, const char *reason,
                                              CsvSpan text, const char *hint)
 {
@@ -91,20 +33,25 @@ static __attribute__((noreturn)) void refuse(CsvInput *input, int sqlstate, cons
     ereport(ERROR, errcode(sqlstate), errmsg("%s: \"%s\"", reason, csv_excerpt(text)));
 }
 
-static CsvSpan respell_number(CsvInput *input, const CsvFastPath *spelling, Oid type, CsvSpan text)
+/* Bounds a number's or an interval's size, and gives it PostgreSQL's separators. */
+static CsvSpan prepare_scalar(CsvInput *input, Oid type, CsvSpan text)
 {
+    static const CsvFastPath standard = {.point = '.'};
+    const bool nested = input->traits & CSV_TRAIT_NESTED;
     CsvSpan respelled;
 
     if (text.size > MAX_SCALAR_SIZE &&
         (csv_type_of(type).kind < CSV_KIND_TEXT || type == MONEYOID || type == INTERVALOID))
         refuse(input, ERRCODE_STRING_DATA_RIGHT_TRUNCATION, "value is too long for its type", text,
                NULL);
-    respelled = csv_separators_respell(spelling, type, text);
+    respelled = csv_separators_respell(nested ? &standard : input->spelling, type, text);
     if (!respelled.data)
-        refuse(input, ERRCODE_INVALID_TEXT_REPRESENTATION, "misplaced separator in number", text,
-               spelling == input->spelling
-                   ? "Check options \"decimal_separator\" and \"thousands_separator\"."
-                   : "Inside an array, a range or a composite, the decimal separator is a point.");
+        refuse(input, ERRCODE_INVALID_TEXT_REPRESENTATION,
+               type == INTERVALOID ? "ambiguous separator in interval"
+                                   : "misplaced separator in number",
+               text,
+               nested ? "Inside an array, a range or a composite, the decimal separator is a point."
+                      : "Check options \"decimal_separator\" and \"thousands_separator\".");
     return respelled;
 }
 
@@ -221,12 +168,20 @@ static int32 offset_in(pg_tz *zone, char *value)
     return DatumGetTimeTzADTP(time)->zone;
 }
 
+static bool starts_with_date(const char *value)
+{
+    char buffer[MAXDATELEN + 1], *fields[MAXDATEFIELDS];
+    int kinds[MAXDATEFIELDS], count;
+
+    return ParseDateTime(value, buffer, sizeof buffer, fields, kinds, MAXDATEFIELDS, &count) == 0 &&
+           count > 1 && kinds[0] == DTK_DATE;
+}
+
 /* A timetz with neither a date nor an offset takes the one that its zone has today. */
 static bool takes_todays_offset(char *value)
 {
-    return !(strspn(value, DIGITS) == 4 && value[4] == '-') &&
-           offset_will_change(session_timezone) &&
-           offset_in(probe_zone(0), value) != offset_in(probe_zone(1), value);
+    return offset_will_change(session_timezone) && !starts_with_date(value) &&
+           offset_in(csv_probe_zone(0), value) != offset_in(csv_probe_zone(1), value);
 }
 
 /* Refuses a plain value that its input function would take, and give a meaning that it lacks. */
@@ -250,8 +205,7 @@ static void check_meaning(CsvInput *input, Oid type, char *value)
 static void check_element(void *context, Oid type, char *value)
 {
     if (type == MONEYOID || type == INTERVALOID)
-        (void) respell_number(context, &csv_separators_standard, type,
-                              csv_span_of(csv_to_utf8(value)));
+        (void) prepare_scalar(context, type, csv_span_of(csv_to_utf8(value)));
     check_meaning(context, type, value);
 }
 
@@ -293,13 +247,13 @@ static Datum call_unambiguous(CsvInput *input, char *value, CsvSpan text)
         input->doubting_order = false;
     }
     if (input->traits & CSV_TRAIT_TIME_ZONE && !options->timezone) {
-        session_timezone = probe_zone(1);
+        session_timezone = csv_probe_zone(1);
         if (!reads_as(input, value, result))
             refuse(input, ERRCODE_INVALID_DATETIME_FORMAT, "time without a UTC offset", text,
                    "Set option \"timezone\" to the zone that the file's times are in.");
     }
     /* A domain's constraint or a default may run next. */
-    follow_options(options);
+    csv_settings_follow(options);
     return result;
 }
 
@@ -309,7 +263,7 @@ Datum csv_input_call(CsvInput *input, CsvSpan text)
 
     input->hint = NULL;
     input->doubting_order = false;
-    value = in_database_encoding(input, respell_number(input, input->spelling, input->type, text));
+    value = in_database_encoding(input, prepare_scalar(input, input->type, text));
     if (input->date_format)
         value = respell_as_iso(input, value);
     if (!(input->traits & CSV_TRAIT_NESTED))
@@ -358,7 +312,7 @@ static const char *likely_remedy(const CsvInput *input, CsvSpan text, int sqlsta
                    : "For groups of digits, set option \"thousands_separator\". For fractions, "
                      "make the column numeric.";
     }
-    if (input->traits & CSV_TRAIT_DATE_ORDER)
+    if (input->traits & CSV_TRAIT_DATE_ORDER && input->type != TIMETZOID)
         return "Set option \"date_order\" to 'DMY', 'MDY' or 'YMD', or \"date_format\" to the "
                "form of the file's dates.";
     return NULL;

@@ -5,6 +5,7 @@
 #include "fmgr.h"
 
 #include "exec/fastpath.h"
+#include "exec/pin.h"
 #include "table/problem.h"
 
 typedef struct CsvInput {
@@ -21,24 +22,6 @@ typedef struct CsvInput {
     bool doubting_order;
     const char *hint;
 } CsvInput;
-
-/* The session's values of the settings that input and output functions follow. */
-typedef struct CsvSessionSettings {
-    int date_order;
-    int interval_style;
-    int xml_option;
-    bool array_nulls;
-    pg_tz *zone;
-    int date_style;
-    int float_digits;
-    int bytea_output;
-    bool quote_identifiers;
-    int guc_level;
-} CsvSessionSettings;
-
-/* Gives them fixed values, or the column's options. The caller must restore them, on error too. */
-CsvSessionSettings csv_settings_pin(const CsvInput *input);
-void csv_settings_restore(const CsvSessionSettings *settings);
 
 text *csv_strict_template(const char *format);
 

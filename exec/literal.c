@@ -6,21 +6,30 @@
 
 #include "exec/literal.h"
 
-/*
- * Copies the text up to the next comma, and returns where it ends. Bare brackets are dropped, which
- * flattens an array's dimensions and a multirange's ranges.
- */
-static const char *take_item(const char *at, char *out, bool *has_quotes)
+/* How a kind of literal is written. Dropping brackets flattens dimensions and multiranges. */
+typedef struct Syntax {
+    const char *start; /* what comes before this is spaces, or an array's bounds */
+    const char *item_ends;
+    const char *dropped;
+    bool has_null_words; /* besides an item of no bytes */
+} Syntax;
+
+static const Syntax array_syntax = {"{", ",", "{}", true};
+static const Syntax range_syntax = {"", ",", "{}[]()", true};
+static const Syntax row_syntax = {"(", ",)", "", false};
+
+/* Copies an item without its quotes and escapes, and returns where it ends. */
+static const char *take_item(const Syntax *syntax, const char *at, char *out, bool *has_quotes)
 {
     bool quoted = false;
 
-    for (*has_quotes = false; *at && (quoted || *at != ','); at++) {
+    for (*has_quotes = false; *at && (quoted || !strchr(syntax->item_ends, *at)); at++) {
         CHECK_FOR_INTERRUPTS();
         if ((*at == '\\' && at[1]) || (quoted && *at == '"' && at[1] == '"'))
             *out++ = *++at;
         else if (*at == '"')
             *has_quotes |= quoted = !quoted;
-        else if (quoted || !strchr("{}[]()", *at))
+        else if (quoted || !strchr(syntax->dropped, *at))
             *out++ = *at;
     }
     *out = '\0';
@@ -36,6 +45,13 @@ static bool is_word(const char *item, const char *word)
         return false;
     item += strlen(word);
     return item[strspn(item, spaces)] == '\0';
+}
+
+static bool is_null(const Syntax *syntax, const char *item)
+{
+    return syntax->has_null_words
+               ? is_word(item, "") || is_word(item, "null") || is_word(item, "empty")
+               : *item == '\0';
 }
 
 static Oid element_type(Oid type)
@@ -56,7 +72,8 @@ void csv_literal_visit(Oid type, char *text, CsvLiteralVisitor visit, void *cont
 {
     Oid base = getBaseType(type), element = element_type(base);
     TupleDesc row = type_is_rowtype(base) ? lookup_rowtype_tupdesc_copy(base, -1) : NULL;
-    const char *at = text;
+    const Syntax *syntax = row ? &row_syntax : type_is_array(base) ? &array_syntax : &range_syntax;
+    const char *at;
     char *item;
     int field = 0;
 
@@ -65,19 +82,17 @@ void csv_literal_visit(Oid type, char *text, CsvLiteralVisitor visit, void *cont
         visit(context, base, text);
         return;
     }
-    /* An array may begin with its bounds: [0:1]={a,b}. */
-    if (type_is_array(base))
-        at += strcspn(at, "{");
+    at = strstr(text, syntax->start);
+    at = at ? at + strlen(syntax->start) : text;
     item = palloc(strlen(at) + 1);
     do {
         bool has_quotes;
 
-        at = take_item(at, item, &has_quotes);
+        at = take_item(syntax, at, item, &has_quotes);
         element = row ? next_field_type(row, &field) : element;
-        if (OidIsValid(element) &&
-            (has_quotes || !(is_word(item, "") || is_word(item, "null") || is_word(item, "empty"))))
+        if (OidIsValid(element) && (has_quotes || !is_null(syntax, item)))
             csv_literal_visit(element, item, visit, context);
-    } while (*at++);
+    } while (*at++ == ',');
     pfree(item);
     if (row)
         FreeTupleDesc(row);

@@ -193,6 +193,12 @@ static const struct {
     {UUIDOID, format_uuid, DIGITS "abcdef-"},
 };
 
+/* PostgreSQL has checked it under the session's zone and date order, and a scan will not. */
+static bool has_timed_constraint(const CsvInput *input)
+{
+    return input->traits & CSV_TRAIT_RUNS_SQL && input->traits & CSV_TRAIT_CLOCK;
+}
+
 void csv_output_init(CsvOutput *output, const CsvTable *table, const CsvColumn *column)
 {
     const CsvOptions *options = column->options;
@@ -210,12 +216,14 @@ void csv_output_init(CsvOutput *output, const CsvTable *table, const CsvColumn *
                     ? csv_zone_create(pg_tzset(options->timezone))
                     : NULL,
         .spelling = {.typmod = typmod},
-        .input = {column, &output->spelling, type, csv_column_traits(column),
+        .input = {column, &output->spelling, type, csv_type_traits(column->type),
                   template ? csv_strict_template(template) : NULL, .memory = CurrentMemoryContext},
     };
     getTypeOutputInfo(type, &function, &is_varlena);
     fmgr_info(function, &output->function);
-    for (size_t i = 0; i < lengthof(formats) && !output->input.date_format; i++) {
+    if (template || has_timed_constraint(&output->input))
+        return;
+    for (size_t i = 0; i < lengthof(formats); i++) {
         if (formats[i].type == type) {
             output->format = formats[i].format;
             output->alphabet = has_point ? psprintf("%s%c", formats[i].alphabet, output->point)
@@ -276,13 +284,27 @@ static char *call_function(CsvOutput *output, Datum value)
     return text;
 }
 
+static void check_read_back(CsvOutput *output, const char *text)
+{
+    CsvInput *input = &output->input;
+    Datum value = csv_input_call(input, csv_span_of(csv_to_utf8(text)));
+
+    if (input->type != input->column->type)
+        domain_check(value, false, input->column->type, &output->domain_cache, input->memory);
+}
+
 static CsvSpan call_pinned(CsvOutput *output, Datum value)
 {
-    const CsvSessionSettings session = csv_settings_pin(&output->input);
+    CsvInput *input = &output->input;
+    const CsvSessionSettings session = csv_settings_pin(input->column->options, input->traits);
     char *volatile text = NULL;
 
     PG_TRY();
-    text = call_function(output, value);
+    {
+        text = call_function(output, value);
+        if (has_timed_constraint(input))
+            check_read_back(output, text);
+    }
     PG_FINALLY();
     csv_settings_restore(&session);
     PG_END_TRY();

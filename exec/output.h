@@ -18,7 +18,8 @@ struct CsvOutput {
     CsvZone *zone; /* NULL for UTC */
     FmgrInfo function;
     CsvFastPath spelling;
-    CsvInput input; /* to read back what a date_format made */
+    CsvInput input; /* to read back what a date_format made, or a domain must accept */
+    void *domain_cache;
 };
 
 void csv_output_init(CsvOutput *output, const CsvTable *table, const CsvColumn *column);

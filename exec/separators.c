@@ -2,8 +2,6 @@
 
 #include "exec/separators.h"
 
-const CsvFastPath csv_separators_standard = {.point = '.'};
-
 /* As csv_number_respell, past a currency sign. Its input function would drop any comma. */
 static int32 respell_amount(CsvSpan text, char point, const CsvMarker *thousands, char *out)
 {
@@ -29,13 +27,16 @@ static int32 respell_money(const CsvFastPath *spelling, CsvSpan text, char *out)
     return size;
 }
 
-static uint32 count_digits(CsvSpan text, uint32 from)
+static bool is_digit(const char *at, const char *end)
 {
-    uint32 at = from;
+    return at < end && isdigit((unsigned char) *at);
+}
 
-    while (at < text.size && isdigit((unsigned char) text.data[at]))
-        at++;
-    return at - from;
+/* Three digits that are neither a clock's hours nor a fraction of ISO 8601's seconds. */
+static bool is_group(const char *at, const char *end)
+{
+    return is_digit(at, end) && is_digit(at + 1, end) && is_digit(at + 2, end) &&
+           (at + 3 == end || !strchr("0123456789:S", at[3]));
 }
 
 /*
@@ -44,22 +45,19 @@ static uint32 count_digits(CsvSpan text, uint32 from)
  */
 static int32 respell_interval(const CsvFastPath *spelling, CsvSpan text, char *out)
 {
-    const CsvMarker *thousands = &spelling->thousands;
-    bool in_clock = text.size > 0 && text.data[0] == 'P';
+    const char *end = text.data + text.size;
+    bool in_clock = false;
+    unsigned char before = ' ';
 
-    memcpy(out, text.data, text.size);
-    for (uint32 at = 1; at < text.size; at++) {
-        in_clock |= text.data[at] == ':';
-        if (!isdigit((unsigned char) text.data[at - 1]))
-            continue;
-        if (!in_clock && csv_marker_at(thousands, text.data + at, text.data + text.size) &&
-            count_digits(text, at + thousands->size) == 3)
+    for (const char *at = text.data; at < end; before = *at++) {
+        uint32 size = csv_thousands_size(&spelling->thousands, at, end);
+        bool is_decimal_comma = *at == ',' && before < 'A' && is_digit(at + 1, end);
+
+        in_clock = *at == ':' || (in_clock && *at != ' ');
+        if ((size > 0 && isdigit(before) && !in_clock && is_group(at + size, end)) ||
+            (is_decimal_comma && spelling->point != ','))
             return -1;
-        if (text.data[at] == ',' && count_digits(text, at + 1) > 0) {
-            if (spelling->point != ',')
-                return -1;
-            out[at] = '.';
-        }
+        *out++ = is_decimal_comma ? '.' : *at;
     }
     return (int32) text.size;
 }

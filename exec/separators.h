@@ -4,9 +4,6 @@
 
 #include "exec/fastpath.h"
 
-/* PostgreSQL's own, for the values inside an array, a range or a composite. */
-extern const CsvFastPath csv_separators_standard;
-
 /* Returns the text itself, a copy in the current memory context, or NULL data if one is misplaced.
  */
 CsvSpan csv_separators_respell(const CsvFastPath *spelling, Oid type, CsvSpan text);

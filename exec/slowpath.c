@@ -74,7 +74,8 @@ static ErrorData *run_until_error(CsvColumnReader *reader, CsvRows rows, const T
     const bool isolate = impure && !csv_batch_stops(reader->batch);
     MemoryContext memory = CurrentMemoryContext;
     ResourceOwner owner = CurrentResourceOwner;
-    const CsvSessionSettings settings = csv_settings_pin(&reader->input);
+    const CsvSessionSettings settings =
+        csv_settings_pin(reader->column->options, reader->input.traits);
     const int least_shown = client_min_messages;
     ErrorData *volatile error = NULL;
     volatile bool isolated = false;

@@ -9,8 +9,6 @@
 
 #include "exec/traits.h"
 
-static unsigned type_traits(Oid type);
-
 static unsigned composite_traits(Oid type)
 {
     TupleDesc descriptor = lookup_rowtype_tupdesc_copy(type, -1);
@@ -18,7 +16,7 @@ static unsigned composite_traits(Oid type)
 
     for (int i = 0; i < descriptor->natts; i++)
         if (!TupleDescAttr(descriptor, i)->attisdropped)
-            traits |= type_traits(TupleDescAttr(descriptor, i)->atttypid);
+            traits |= csv_type_traits(TupleDescAttr(descriptor, i)->atttypid);
     return traits;
 }
 
@@ -30,20 +28,20 @@ static unsigned nested_traits(Oid type)
     check_stack_depth();
     switch (get_typtype(type)) {
     case TYPTYPE_DOMAIN:
-        return type_traits(getBaseType(type)) |
+        return csv_type_traits(getBaseType(type)) |
                (DomainHasConstraints(type) ? CSV_TRAIT_IMPURE | CSV_TRAIT_RUNS_SQL : 0);
     case TYPTYPE_ENUM:
         return 0;
     case TYPTYPE_RANGE:
-        return type_traits(get_range_subtype(type)) | CSV_TRAIT_NESTED |
+        return csv_type_traits(get_range_subtype(type)) | CSV_TRAIT_NESTED |
                (type < FirstNormalObjectId ? 0 : CSV_TRAIT_IMPURE);
     case TYPTYPE_MULTIRANGE:
-        return type_traits(get_multirange_range(type));
+        return csv_type_traits(get_multirange_range(type));
     case TYPTYPE_COMPOSITE:
         return composite_traits(type);
     default:
         if (OidIsValid(get_element_type(type)))
-            return type_traits(get_element_type(type)) | CSV_TRAIT_NESTED;
+            return csv_type_traits(get_element_type(type)) | CSV_TRAIT_NESTED;
         get_type_category_preferred(type, &category, &preferred);
         return type < FirstGenbkiObjectId &&
                        (category == TYPCATEGORY_GEOMETRIC || category == TYPCATEGORY_NETWORK ||
@@ -54,7 +52,7 @@ static unsigned nested_traits(Oid type)
 }
 
 /* The input functions named here take no locks and pin nothing, so they can fail anywhere. */
-static unsigned type_traits(Oid type)
+unsigned csv_type_traits(Oid type)
 {
     switch (type) {
     case BOOLOID:
@@ -78,11 +76,10 @@ static unsigned type_traits(Oid type)
         return 0;
     case TIMEOID:
         return CSV_TRAIT_CLOCK;
-    case TIMETZOID:
-        return CSV_TRAIT_CLOCK | CSV_TRAIT_TIME_ZONE;
     case DATEOID:
     case TIMESTAMPOID:
         return CSV_TRAIT_CLOCK | CSV_TRAIT_DATE_ORDER;
+    case TIMETZOID:
     case TIMESTAMPTZOID:
         return CSV_TRAIT_CLOCK | CSV_TRAIT_DATE_ORDER | CSV_TRAIT_TIME_ZONE;
     case INTERVALOID:
@@ -98,18 +95,19 @@ unsigned csv_column_traits(const CsvColumn *column)
 {
     if (column->absent)
         return 0;
-    return type_traits(column->type) | (column->default_value && !IsA(column->default_value, Const)
-                                            ? CSV_TRAIT_IMPURE | CSV_TRAIT_RUNS_SQL
-                                            : 0);
+    return csv_type_traits(column->type) |
+           (column->default_value && !IsA(column->default_value, Const)
+                ? CSV_TRAIT_IMPURE | CSV_TRAIT_RUNS_SQL
+                : 0);
 }
 
-bool csv_type_has_empty_value(Oid type)
+bool csv_type_has_empty_value(Oid type, int32 typmod)
 {
     char category;
     bool preferred;
 
     if (type == BYTEAOID || type == CHAROID || type == XMLOID || type == VARBITOID ||
-        type == TSVECTOROID || type == TSQUERYOID)
+        (type == BITOID && typmod < 0) || type == TSVECTOROID || type == TSQUERYOID)
         return true;
     get_type_category_preferred(type, &category, &preferred);
     if (category == TYPCATEGORY_ENUM)

@@ -18,9 +18,12 @@ enum {
     CSV_TRAIT_NESTED = 128   /* it is an array, a range or a composite */
 };
 
+unsigned csv_type_traits(Oid type);
+
+/* Those of its type and its default. */
 unsigned csv_column_traits(const CsvColumn *column);
 
 /* Whether the empty string is a value of this base type. */
-bool csv_type_has_empty_value(Oid type);
+bool csv_type_has_empty_value(Oid type, int32 typmod);
 
 #endif

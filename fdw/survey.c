@@ -33,7 +33,7 @@ typedef struct Pass {
 static bool reads_by_format(void *context, CsvSpan text)
 {
     CsvInput *input = &((Pass *) context)->by_format->input;
-    const CsvSessionSettings settings = csv_settings_pin(input);
+    const CsvSessionSettings settings = csv_settings_pin(input->column->options, input->traits);
     MemoryContext memory = CurrentMemoryContext;
     ErrorData *volatile error = NULL;
 

@@ -157,7 +157,7 @@ bool csv_reader_grow(CsvReader *reader, uint32_t from)
 void csv_reader_discard(CsvReader *reader)
 {
     CsvText *text = &reader->text;
-    uint32_t dropped = reader->next - reader->next % CSV_BLOCK;
+    uint32_t dropped = reader->next < 2 ? 0 : (reader->next - 2) / CSV_BLOCK * CSV_BLOCK;
 
     text->size -= dropped;
     memmove((char *) text->data, text->data + dropped, text->size + CSV_PADDING);

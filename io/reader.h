@@ -53,7 +53,7 @@ static inline CsvRecord csv_reader_limit(const CsvReader *reader, uint32_t start
     return record;
 }
 
-/* Drops the text before `next`, which moves into the first block. */
+/* Drops the text before `next`, all but the last line end and up to a block more. */
 void csv_reader_discard(CsvReader *reader);
 
 typedef enum CsvReadResult {

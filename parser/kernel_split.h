@@ -271,7 +271,8 @@ KERNEL_INLINE VectorWords find_unexpected(const CsvDialect *dialect, const char 
  *   inside   . . 1 1 1 . 1 1 . . . 1
  *   data     1 . . . . . . . . . 1 .     so the last quote is wrong
  *
- * Returns false, and leaves the carry alone, if the blocks were not as it assumed.
+ * Without WITH_NESTING, a doubled quote or a line break inside quotes is wrong too. Returns false,
+ * and leaves the carry alone, if the blocks were not as it assumed.
  */
 KERNEL_INLINE bool split_hopefully(CsvIndex *index, const CsvDialect *shared, const CsvText *text,
                                    uint32_t end, Carry *result, const int with)

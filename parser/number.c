@@ -63,7 +63,7 @@ static uint32_t space_size(const char *at, const char *end)
 }
 
 /* Spreadsheets swap the three spaces for one another, so each stands for all. */
-static uint32_t separator_size(const CsvMarker *thousands, const char *at, const char *end)
+uint32_t csv_thousands_size(const CsvMarker *thousands, const char *at, const char *end)
 {
     if (space_size(thousands->bytes, thousands->bytes + thousands->size) > 0)
         return space_size(at, end);
@@ -87,7 +87,7 @@ int32_t csv_number_respell(CsvSpan text, char point, const CsvMarker *thousands,
             group++;
             continue;
         }
-        if (*at == point || (skip = separator_size(thousands, at, end)) == 0)
+        if (*at == point || (skip = csv_thousands_size(thousands, at, end)) == 0)
             break;
         /* Groups of two are India's: 12,34,567. A number that starts "0," has a decimal comma. */
         if (group > 3 || group < (separators > 0 ? 2 : 1) ||

@@ -83,6 +83,9 @@ CSV_INLINE bool csv_boolean_parse(CsvSpan text, int64_t *value)
 /* 8-4-4-4-12 hexadecimal digits. */
 bool csv_uuid_parse(CsvSpan text, unsigned char value[16]);
 
+/* The size of the thousands separator at `at`, or 0. */
+uint32_t csv_thousands_size(const CsvMarker *thousands, const char *at, const char *end);
+
 /*
  * Rewrites a number that has other separators as PostgreSQL spells it, into `out`, of text.size
  * bytes. Returns its size, or -1 if it holds a separator in the wrong place or a foreign point.

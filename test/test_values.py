@@ -24,6 +24,7 @@ CASES = {
     "quoted empty date": ("date", {}, '""', None),
     "quoted empty jsonb": ("jsonb", {}, '""', None),
     "quoted empty bits": ("bit(3)", {}, '""', None),
+    "quoted empty bits of any length": ('"bit"', {}, '""', ""),
     "quoted empty varbit": ("varbit", {}, '""', ""),
     "null marker": ("text", {"null": "NA"}, "NA", None),
     "null marker quoted": ("text", {"null": "NA"}, '"NA"', "NA"),
@@ -66,12 +67,18 @@ CASES = {
     ),
     "money with a comma in an array": ("money[]", COMMA, '{{1},{"1,50"}}', BAD),
     "money without digits in an array": ("money[]", {}, '{1,""}', BAD),
+    "money of brackets in an array": ("money[]", {}, "{()}", BAD),
     "no money in an array": ("money[]", {}, "{ }", "{}"),
     "interval with a comma": ("interval", {}, "1,5 hours", Fails("line 1", "decimal_separator")),
     "interval, decimal comma": ("interval", COMMA, "1,5 hours", "01:30:00"),
     "interval, comma in a clock": ("interval", GERMAN, "00:00:01,250", "00:00:01.25"),
     "interval as it is written": ("interval", GERMAN, "1 day 0:0:1.125", "1 day 00:00:01.125"),
     "interval with a group": ("interval", GERMAN, "1.500 days", BAD),
+    "interval with a bare comma": ("interval", COMMA, ",5 hours", "00:30:00"),
+    "interval with a space": ("interval", FRENCH, "1 500 hours", BAD),
+    "interval with many hours": ("interval", FRENCH, "3 100:00:00", "3 days 100:00:00"),
+    "interval with a group after a clock": ("interval", GERMAN, "1:00 1.500 days", BAD),
+    "ISO interval with a group": ("interval", GERMAN, "P1.500D", BAD),
     "interval from Python": ("interval", COMMA, "1 day, 2:03:04", "1 day 02:03:04"),
     "interval with a comma in an array": ("interval[]", {}, '{"2,5 h"}', BAD),
     "iso date": ("date", {}, "2024-03-05", "2024-03-05"),
@@ -125,7 +132,13 @@ CASES = {
     "a time at a fixed offset": ("timetz", {"timezone": "Etc/GMT-1"}, "12:00", "12:00:00+01"),
     "a time in an unknown season": ("timetz", BERLIN, "12:00", NEEDS_ZONE),
     "times in an unknown season": ("timetz[]", BERLIN, "{1:00+01,12:00}", NEEDS_ZONE),
-    "a time with a doubtful date": ("timetz", BERLIN, "05/03/2024 12:00", NEEDS_ZONE),
+    "a time with a doubtful date": ("timetz", BERLIN, "05/03/2024 12:00", NEEDS_ORDER),
+    "a time with a date in order": (
+        "timetz",
+        {**BERLIN, **DMY},
+        " 05/03/2024 12:00",
+        "12:00:00+01",
+    ),
     "a time with its date": ("timetz", BERLIN, "2024-07-01 12:00", "12:00:00+02"),
     "a time with its offset": ("timetz", BERLIN, "12:00+05", "12:00:00+05"),
 }
@@ -160,7 +173,9 @@ def test_value_under_any_settings(db, kind, options, field, expected):
             '("today, ""now"" (1,50)","{2024-01-02}",1.50)',
             '("today, ""now"" (1,50)",{2024-01-02},$1.50)',
         ),
-        "nulls": ("(now,,)", "(now,,)"),
+        "nulls": ("(now,,) ", "(now,,)"),
+        "the clock, unquoted": ("(x,{today},)", READS_THE_CLOCK),
+        "a space for money": ("(x,, )", BAD),
         "the clock": ('(x,"{2024-01-02,""today""}",)', READS_THE_CLOCK),
         "a comma in its money": ('(x,,"1,50")', BAD),
         "too many fields": ("(x,,,today)", Fails("line 1", "malformed")),
@@ -190,15 +205,26 @@ def test_a_domains_constraint_follows_the_options(db, check, options, field):
     test_value_under_any_settings(db, "checked", options, field, field)
 
 
+def test_a_function_with_settings_of_its_own_leaves_the_options_in_force(db):
+    db.run("""CREATE FUNCTION fine(timestamptz) RETURNS boolean LANGUAGE sql
+        SET timezone = 'UTC' SET datestyle = 'YMD' AS 'SELECT true';
+        CREATE DOMAIN checked AS timestamptz CHECK (fine(value))""")
+    field = '{"01/07/2024 12:00","01/07/2024 12:00"}'
+    expected = '{"2024-07-01 10:00:00+00","2024-07-01 10:00:00+00"}'
+    test_value_under_any_settings(db, "checked[]", {**BERLIN, **DMY}, field, expected)
+
+
 def test_a_date_format_that_cannot_apply(db):
     t = db.table("days date[] OPTIONS (date_format 'YYYY-DD-MM')", "{2024-05-03}\n")
     with Fails("date_format", "days"):
         db.run(f"TABLE {t}")
 
 
-def test_a_scan_leaves_the_settings_alone(db):
+@pytest.mark.parametrize("kind", ["timestamptz", "checked"])
+def test_a_scan_leaves_the_settings_alone(db, kind):
+    db.run("CREATE DOMAIN checked AS timestamptz CHECK (isfinite(value))")
     content = "05/03/2024 10:00\nnever\n"
-    t = db.table("at timestamptz", content, **DMY, **BERLIN)
+    t = db.table(f"at {kind}", content, **DMY, **BERLIN)
     probe = "'01/02/2024 ' || left(at::text, 0) || '12:00'"
     seen = f"SELECT ({probe})::timestamptz FROM"
     assert db.texts(f"{seen} {t} LIMIT 1") == [("2024-01-02 12:00:00+00",)]

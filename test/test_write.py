@@ -502,3 +502,24 @@ def test_memory_and_descriptors_stay_flat(db):
     assert db.megabytes("VmHWM") < peak + 40
     db.run("ROLLBACK")
     assert db.descriptors() == descriptors
+
+
+@pytest.mark.parametrize("kind, value", [("midnight", "'{}'"), ("midnight[]", "'{{{}}}'")])
+def test_a_value_must_pass_its_domain_as_a_scan_will_check_it(db, kind, value):
+    db.run("CREATE DOMAIN midnight AS timestamptz CHECK (value::time = '00:00')")
+    db.set(timezone="Asia/Tokyo")
+    t, _ = writable(db, f"at {kind}", timezone="UTC")
+    insert = f"INSERT INTO {t} VALUES ({value.format('2024-01-01')})"
+    with Fails("midnight"):
+        db.run(insert)
+    db.run(f"ALTER FOREIGN TABLE {t} OPTIONS (SET timezone 'Asia/Tokyo')")
+    db.run(insert)
+    db.set(timezone="UTC")
+    assert "2023-12-31 15:00" in db.value(f"SELECT at::text FROM {t}")
+
+
+@pytest.mark.parametrize("size", range(40060, 40066))
+def test_an_append_follows_the_line_end_of_a_long_skipped_line(db, size):
+    t, path = writable(db, content="x" * size + "\r\n", skip_lines=1, header=False)
+    db.run(f"INSERT INTO {t} VALUES (1, 'a')")
+    assert path.read_bytes()[size:] == b"\r\n1,a\r\n"

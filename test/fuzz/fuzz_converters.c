@@ -128,7 +128,7 @@ static void check_column(CsvSpan input)
 
     CsvRows declined = path.convert(&path, &vector, rows, csv_rows_make(MAX_VALUES).ids);
 
-    (void) csv_settings_pin(&oracle);
+    (void) csv_settings_pin(&options, oracle.traits);
 
     CSV_EACH_ROW (row, declined)
         vector.nulls[row] = true;
