@@ -17,11 +17,10 @@ const char *csv_column_date_format(const CsvColumn *column, Oid type,
                                    const CsvOptions *table_options)
 {
     const char *format = column->options->date_format;
-    bool has_date = csv_type_is_moment(type);
 
     if (format == table_options->date_format)
-        return has_date && column->slot != CSV_NO_SLOT ? format : NULL;
-    if (has_date || type == TIMEOID || type == TIMETZOID)
+        return csv_type_is_moment(type) && column->slot != CSV_NO_SLOT ? format : NULL;
+    if (csv_type_is_date_or_time(type))
         return format;
     if (csv_column_traits(column) & CSV_TRAIT_CLOCK)
         ereport(

@@ -187,12 +187,10 @@ static bool takes_todays_offset(char *value)
 /* Refuses a plain value that its input function would take, and give a meaning that it lacks. */
 static void check_meaning(CsvInput *input, Oid type, char *value)
 {
-    const bool is_time = csv_type_is_moment(type) || type == TIMEOID || type == TIMETZOID;
-
     if (type == MONEYOID && !strpbrk(value, DIGITS))
         refuse(input, ERRCODE_INVALID_TEXT_REPRESENTATION, "amount of money has no digits",
                csv_span_of(csv_to_utf8(value)), NULL);
-    if (is_time && reads_the_clock(value))
+    if (csv_type_is_date_or_time(type) && reads_the_clock(value))
         refuse(input, ERRCODE_INVALID_DATETIME_FORMAT, "value depends on when it is read",
                csv_span_of(csv_to_utf8(value)), "Read the column as text.");
     if (type == TIMETZOID && takes_todays_offset(value))

@@ -193,10 +193,15 @@ static const struct {
     {UUIDOID, format_uuid, DIGITS "abcdef-"},
 };
 
-/* PostgreSQL has checked it under the session's zone and date order, and a scan will not. */
-static bool has_timed_constraint(const CsvInput *input)
+/*
+ * Writing runs only the constraints on dates and times: PostgreSQL has checked them under the
+ * session's zone and date order, and a scan will not.
+ */
+static unsigned output_traits(Oid type)
 {
-    return input->traits & CSV_TRAIT_RUNS_SQL && input->traits & CSV_TRAIT_CLOCK;
+    unsigned traits = csv_type_traits(type);
+
+    return traits & CSV_TRAIT_CLOCK ? traits : traits & ~CSV_TRAIT_RUNS_SQL;
 }
 
 void csv_output_init(CsvOutput *output, const CsvTable *table, const CsvColumn *column)
@@ -216,12 +221,12 @@ void csv_output_init(CsvOutput *output, const CsvTable *table, const CsvColumn *
                     ? csv_zone_create(pg_tzset(options->timezone))
                     : NULL,
         .spelling = {.typmod = typmod},
-        .input = {column, &output->spelling, type, csv_type_traits(column->type),
+        .input = {column, &output->spelling, type, output_traits(column->type),
                   template ? csv_strict_template(template) : NULL, .memory = CurrentMemoryContext},
     };
     getTypeOutputInfo(type, &function, &is_varlena);
     fmgr_info(function, &output->function);
-    if (template || has_timed_constraint(&output->input))
+    if (template || output->input.traits & CSV_TRAIT_RUNS_SQL)
         return;
     for (size_t i = 0; i < lengthof(formats); i++) {
         if (formats[i].type == type) {
@@ -302,7 +307,7 @@ static CsvSpan call_pinned(CsvOutput *output, Datum value)
     PG_TRY();
     {
         text = call_function(output, value);
-        if (has_timed_constraint(input))
+        if (input->traits & CSV_TRAIT_RUNS_SQL)
             check_read_back(output, text);
     }
     PG_FINALLY();

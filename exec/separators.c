@@ -51,6 +51,7 @@ static int32 respell_interval(const CsvFastPath *spelling, CsvSpan text, char *o
 
     for (const char *at = text.data; at < end; before = *at++) {
         uint32 size = csv_thousands_size(&spelling->thousands, at, end);
+        /* After a letter, as in "1 day,2:03", a comma parts two items. */
         bool is_decimal_comma = *at == ',' && before < 'A' && is_digit(at + 1, end);
 
         in_clock = *at == ':' || (in_clock && *at != ' ');

@@ -4,8 +4,7 @@
 
 #include "exec/fastpath.h"
 
-/* Returns the text itself, a copy in the current memory context, or NULL data if one is misplaced.
- */
+/* Returns the text itself or a palloc'd copy, or NULL data if a separator is misplaced. */
 CsvSpan csv_separators_respell(const CsvFastPath *spelling, Oid type, CsvSpan text);
 
 #endif

@@ -117,6 +117,11 @@ static inline bool csv_type_is_moment(Oid type)
     return type == DATEOID || type == TIMESTAMPOID || type == TIMESTAMPTZOID;
 }
 
+static inline bool csv_type_is_date_or_time(Oid type)
+{
+    return csv_type_is_moment(type) || type == TIMEOID || type == TIMETZOID;
+}
+
 static inline int64 csv_integer_max(Oid type)
 {
     return type == INT2OID ? PG_INT16_MAX : type == INT4OID ? PG_INT32_MAX : PG_INT64_MAX;
